@@ -1,0 +1,118 @@
+"""The scikit-learn interface that every model shares."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from lib.errors import InputError
+
+Array = NDArray[Any]
+
+
+class Risks(NamedTuple):
+    """Predictions at the real prevalence, each of shape (rows, outcomes).
+
+    `lower` and `upper` bound a 95% interval. `epistemic` is higher where the model is surer of
+    its own estimate. These three are NaN for a model that does not give them.
+    """
+
+    risk: Array
+    lower: Array
+    upper: Array
+    epistemic: Array
+
+    @classmethod
+    def without_interval(cls, risk: Array) -> "Risks":
+        return cls(risk, *np.full((3, *risk.shape), np.nan))
+
+
+class RiskModel(ClassifierMixin, BaseEstimator):
+    """A classifier of one or more yes/no outcomes that owns its preprocessing.
+
+    A 1-D `y` behaves as in scikit-learn. A DataFrame `y` holds one 0/1 column for each outcome,
+    with NaN where it is unknown, and `predict_proba` then has one column for each outcome.
+
+    Subclasses write `_fit` and `_predict`, and `_state` and `_restore` so that they can be saved.
+    """
+
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
+        """Train. Rows that share a value of `groups` stay together in every inner split."""
+        check_consistent_length(X, y, groups)
+        self.several_outcomes_ = isinstance(y, pd.DataFrame)
+        if self.several_outcomes_:
+            self.outcomes_ = [str(name) for name in y.columns]
+            self.classes_ = np.array([0, 1])
+            labels = y.to_numpy(dtype=np.float32, na_value=np.nan)
+        else:
+            if np.ndim(y) != 1 or pd.isna(y).any():
+                raise InputError("For several outcomes, or unknown ones, pass y as a DataFrame.")
+            self.outcomes_ = [str(getattr(y, "name", None) or "outcome")]
+            self.classes_, codes = np.unique(y, return_inverse=True)
+            labels = codes.astype(np.float32)[:, None]
+        for name, column in zip(self.outcomes_, labels.T, strict=True):
+            if set(np.unique(column[~np.isnan(column)])) != {0, 1}:
+                raise InputError(
+                    f"Outcome {name!r} needs exactly two values, 0 and 1, in the training rows."
+                )
+        self.prevalence_ = np.nanmean(labels, axis=0, dtype=np.float64)
+        patients = np.arange(len(labels)) if groups is None else number_groups(groups)
+        self._fit(X, labels, patients)
+        return self
+
+    def predict_risk(self, X: Any) -> Risks:
+        """Risks with their intervals, for every outcome."""
+        check_is_fitted(self)
+        return self._predict(X)
+
+    def predict_proba(self, X: Any) -> Array:
+        risk = self.predict_risk(X).risk.astype(np.float64)
+        return risk if self.several_outcomes_ else np.hstack([1 - risk, risk])
+
+    def predict(self, X: Any) -> Array:
+        likely = (self.predict_risk(X).risk >= 0.5).astype(int)
+        return self.classes_[likely if self.several_outcomes_ else likely[:, 0]]
+
+    def state(self) -> dict[str, Any]:
+        """What was learned, as nested dicts and lists of JSON values, arrays and fitted models.
+
+        It holds nothing about any one patient.
+        """
+        check_is_fitted(self)
+        return {
+            "outcomes": self.outcomes_,
+            "classes": self.classes_.tolist(),
+            "several_outcomes": self.several_outcomes_,
+            "prevalence": self.prevalence_,
+            **self._state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> Self:
+        """Become the fitted model whose `state()` this is, on the CPU."""
+        self.outcomes_ = state["outcomes"]
+        self.classes_ = np.array(state["classes"])
+        self.several_outcomes_ = state["several_outcomes"]
+        self.prevalence_ = state["prevalence"]
+        self._restore(state)
+        return self
+
+    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
+        """`labels` is (rows, outcomes) of 0, 1 and NaN; `groups` numbers the patients from 0."""
+        raise NotImplementedError
+
+    def _predict(self, X: Any) -> Risks:
+        raise NotImplementedError
+
+    def _state(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+
+def number_groups(groups: ArrayLike) -> Array:
+    """Number groups from 0 in order of first appearance."""
+    return pd.factorize(pd.Series(groups), use_na_sentinel=False)[0]

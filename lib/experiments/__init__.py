@@ -1,0 +1,1 @@
+"""Splits, cached fits and the table of held-out predictions."""

@@ -1,0 +1,1 @@
+"""Invented patients whose true risks are known."""

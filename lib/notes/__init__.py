@@ -1,0 +1,1 @@
+"""Models that predict from one preoperative note."""

@@ -1,0 +1,1 @@
+"""Models that predict from an incomplete registry."""

@@ -1,0 +1,1 @@
+"""What a chapter needs to show its results."""
