@@ -1,0 +1,92 @@
+"""Word vectors, ScaleNum and AttnToNum (Del Gaizo et al. 2024)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from lib.notes.encoding import Batch
+
+
+class ScaleNum(nn.Module):
+    """The sum of `scales` curves sigmoid(a log x + b), with x clamped and a and b learned vectors.
+
+    `centred` subtracts a half from each curve, which the paper does not.
+    """
+
+    def __init__(self, size: int, scales: int, clamp: Sequence[float], centred: bool) -> None:
+        super().__init__()
+        self.slope = nn.Parameter(torch.empty(scales, size).uniform_(-1, 1))
+        self.shift = nn.Parameter(torch.empty(scales, size).uniform_(-1, 1))
+        self.low, self.high = clamp
+        self.centre = scales / 2 if centred else 0.0
+
+    def forward(self, values: Tensor) -> Tensor:
+        """(values,) -> (values, size)"""
+        logs = values.clamp(self.low, self.high).log().to(self.slope.dtype)
+        curves = torch.addcmul(self.shift, logs[:, None, None], self.slope).sigmoid()
+        return curves.sum(dim=1) - self.centre
+
+
+class WindowAttention(nn.Module):
+    """Multi-head attention from a number to the tokens of its window, itself included."""
+
+    def __init__(self, size: int, heads: int, window: Sequence[int], residual: bool) -> None:
+        super().__init__()
+        self.query, self.output = nn.Linear(size, size), nn.Linear(size, size)
+        self.key_and_value = nn.Linear(size, 2 * size)
+        self.heads, self.residual = heads, residual
+        self.before, self.after = window
+
+    def forward(self, table: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The new vectors (values, size) and the weights (values, window, heads)."""
+        steps = torch.arange(-self.before, self.after + 1, device=table.device)
+        wanted = batch.positions[:, None] + steps
+        note = torch.searchsorted(batch.offsets, batch.positions, right=True)[:, None]
+        inside = wanted.clamp(batch.offsets[note - 1], batch.offsets[note] - 1)
+        vectors = nn.functional.embedding(batch.rows[inside], table)
+        numbers = vectors[:, self.before]
+        query = self.query(numbers).unflatten(1, (1, self.heads, -1))
+        key, value = self.key_and_value(vectors).unflatten(2, (2, self.heads, -1)).unbind(2)
+        # As in the authors' code, the scale is the root of the window's size, not of the head's.
+        scores = (query * key).sum(dim=3) / len(steps) ** 0.5
+        weights = scores.masked_fill((inside != wanted)[..., None], -torch.inf).softmax(dim=1)
+        attended = self.output((weights[..., None] * value).sum(dim=1).flatten(1))
+        return attended + numbers if self.residual else attended, weights
+
+
+class Tables(NamedTuple):
+    """A batch's table of vectors before and after attention, and the attention weights."""
+
+    scaled: Tensor
+    final: Tensor
+    weights: Tensor | None
+
+
+class Embedding(nn.Module):
+    """Gives a batch its table of vectors. `tagged` adds its analyte's vector to each value."""
+
+    def __init__(
+        self,
+        words: nn.Embedding,
+        scalenum: ScaleNum | None,
+        attention: WindowAttention | None,
+        tagged: bool,
+    ) -> None:
+        super().__init__()
+        self.words, self.scalenum, self.attention = words, scalenum, attention
+        self.tagged = tagged
+
+    def forward(self, batch: Batch) -> Tables:
+        words = self.words.weight.index_select(0, batch.words)
+        if self.scalenum is None:
+            return Tables(words, words, None)
+        numbers = self.scalenum(batch.values)
+        if self.tagged:
+            numbers = numbers + words.index_select(0, batch.tags)
+        scaled = torch.cat([words, numbers])
+        if self.attention is None:
+            return Tables(scaled, scaled, None)
+        attended, weights = self.attention(scaled, batch)
+        return Tables(scaled, torch.cat([words, attended]), weights)

@@ -1,0 +1,108 @@
+"""Turn notes into vocabulary ids and lab values, and those into batches without padding."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lib.estimator import Array
+from lib.notes.context import KeywordWindow, ReadLabs, Value
+from lib.notes.tokens import BOUNDARY, number_value, tokenise
+
+UNKNOWN, SMALL_NUMBER, LARGE_NUMBER = "_unk_", "_inum_", "_lgnum_"
+
+
+class Prepared(NamedTuple):
+    """A note's tokens after numbers were replaced, and the values that are embedded by size."""
+
+    words: list[str]
+    values: list[Value]
+
+
+class Note(NamedTuple):
+    ids: Array
+    positions: Array  # of the numbers that are embedded by size
+    values: Array
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Applies one embedding's treatment of numbers."""
+
+    embedding: str
+    context: KeywordWindow | ReadLabs
+    max_tokens: int
+    min_tokens: int
+
+    @property
+    def analyte_tags(self) -> dict[str, str]:
+        """The tokens that stand in for numbers which are embedded by size."""
+        by_size = self.embedding in ("scalenum", "attntonum")
+        return {name: f"_{name}_value_" for name in self.context.names if by_size}
+
+    def prepare(self, text: str) -> Prepared:
+        tokens = tokenise(text, self.max_tokens)
+        # A very short note is closed with sentence ends until the widest filter fits.
+        words = [*tokens.words, *[BOUNDARY] * (self.min_tokens - len(tokens.words))]
+        if self.embedding == "basic":
+            return Prepared(words, [])
+        for at in tokens.numbers:
+            words[at] = SMALL_NUMBER if number_value(words[at]) < 1000 else LARGE_NUMBER
+        values, tags = self.context.find(text, self.max_tokens), self.analyte_tags
+        for at, analyte, _ in values:
+            words[at] = tags.get(analyte, tokens.words[at])
+        return Prepared(words, values if tags else [])
+
+    def vocabulary(
+        self, notes: Sequence[Prepared], patients: Iterable[int], min_count: int, min_patients: int
+    ) -> list[str]:
+        """The tags, then the words that are common enough."""
+        tags = [UNKNOWN, BOUNDARY, *self.analyte_tags.values()]
+        counts = Counter(chain.from_iterable(note.words for note in notes))
+        used: defaultdict[int, set[str]] = defaultdict(set)
+        for note, patient in zip(notes, patients, strict=True):
+            used[patient].update(note.words)
+        users = Counter(chain.from_iterable(used.values()))
+        common = {w for w, n in counts.items() if n >= min_count and users[w] >= min_patients}
+        return tags + sorted(common - set(tags))
+
+
+def encode(notes: Iterable[Prepared], vocabulary: Sequence[str]) -> list[Note]:
+    """Words outside the vocabulary become its first entry."""
+    index = {word: i for i, word in enumerate(vocabulary)}
+    return [
+        Note(
+            np.fromiter(map(index.get, words, repeat(0)), np.int64, len(words)),
+            np.array([value.position for value in values], np.int64),
+            np.array([value.value for value in values], np.float64),
+        )
+        for words, values in notes
+    ]
+
+
+class Batch(NamedTuple):
+    """Notes end to end, as rows of a table: one for each distinct word, then one for each value."""
+
+    words: Tensor  # (distinct words,) vocabulary ids
+    rows: Tensor  # (tokens,) each token's row of the table
+    offsets: Tensor  # (notes + 1,) where each note starts among the tokens
+    positions: Tensor  # (values,) where each value is among the tokens
+    values: Tensor  # (values,)
+    tags: Tensor  # (values,) the row of each value's analyte tag
+
+    @classmethod
+    def of(cls, notes: Sequence[Note], device: torch.device | str = "cpu") -> "Batch":
+        ids, positions, values = map(np.concatenate, zip(*notes, strict=True))
+        offsets = np.cumsum([0, *(len(note.ids) for note in notes)])
+        positions += np.repeat(offsets[:-1], [len(note.positions) for note in notes])
+        present = np.bincount(ids) > 0
+        words, rows = np.flatnonzero(present), (present.cumsum() - 1)[ids]
+        tags = rows[positions]
+        rows[positions] = len(words) + np.arange(len(positions))
+        parts = words, rows, offsets, positions, values, tags
+        return cls(*(torch.from_numpy(part).to(device) for part in parts))
