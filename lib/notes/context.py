@@ -6,9 +6,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lib.errors import InputError
-from lib.notes.tokens import NOTES_REMEMBERED, number_value, tokenise
+from lib.notes.common import as_texts
+from lib.notes.labs import LabReader
+from lib.notes.tokens import MAX_TOKENS, NOTES_REMEMBERED, number_value, tokenise
 
 KEYWORDS = ("bun", "creatinine")
 WINDOW = (2, 1)
@@ -59,9 +62,7 @@ class ReadLabs:
 
 
 @lru_cache(maxsize=8)
-def _reader(analytes: str) -> Any:
-    from lib.notes.labs import LabReader
-
+def _reader(analytes: str) -> LabReader:
     return LabReader(json.loads(analytes))
 
 
@@ -76,10 +77,28 @@ def _read(text: str, max_tokens: int, analytes: str) -> tuple[Value, ...]:
     return tuple(found.values())
 
 
+Context = KeywordWindow | ReadLabs
+
+
 def make_context(
     context: str, keywords: Sequence[str], window: Sequence[int], analytes: dict[str, Any] | None
-) -> KeywordWindow | ReadLabs:
+) -> Context:
     """The rule that a model's `context` setting names."""
     if context not in ("window", "reader"):
         raise InputError(f"context is {context!r}: choose 'window' or 'reader'.")
     return ReadLabs(analytes) if context == "reader" else KeywordWindow(keywords, window)
+
+
+def values_in_context(
+    notes: Any, context: Context | None = None, max_tokens: int = MAX_TOKENS
+) -> pd.DataFrame:
+    """One row for each value: `note` (its row position), `position`, `analyte` and `value`.
+
+    The paper's window is the default rule.
+    """
+    find = (context or KeywordWindow()).find
+    rows = [
+        (i, *value) for i, text in enumerate(as_texts(notes)) for value in find(text, max_tokens)
+    ]
+    types = {"note": int, "position": int, "analyte": str, "value": float}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)

@@ -1,9 +1,8 @@
 """Turn notes into vocabulary ids and lab values, and those into batches without padding."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,8 @@ import torch
 from torch import Tensor
 
 from lib.estimator import Array
-from lib.notes.context import KeywordWindow, ReadLabs, Value
-from lib.notes.tokens import BOUNDARY, number_value, tokenise
+from lib.notes.context import Context, Value
+from lib.notes.tokens import BOUNDARY, common_words, number_value, tokenise
 
 UNKNOWN, SMALL_NUMBER, LARGE_NUMBER = "_unk_", "_inum_", "_lgnum_"
 
@@ -35,7 +34,7 @@ class Encoder:
     """Applies one embedding's treatment of numbers."""
 
     embedding: str
-    context: KeywordWindow | ReadLabs
+    context: Context
     max_tokens: int
     min_tokens: int
 
@@ -63,13 +62,8 @@ class Encoder:
     ) -> list[str]:
         """The tags, then the words that are common enough."""
         tags = [UNKNOWN, BOUNDARY, *self.analyte_tags.values()]
-        counts = Counter(chain.from_iterable(note.words for note in notes))
-        used: defaultdict[int, set[str]] = defaultdict(set)
-        for note, patient in zip(notes, patients, strict=True):
-            used[patient].update(note.words)
-        users = Counter(chain.from_iterable(used.values()))
-        common = {w for w, n in counts.items() if n >= min_count and users[w] >= min_patients}
-        return tags + sorted(common - set(tags))
+        words = common_words([note.words for note in notes], patients, min_count, min_patients)
+        return tags + [word for word in words if word not in tags]
 
 
 def encode(notes: Iterable[Prepared], vocabulary: Sequence[str]) -> list[Note]:

@@ -15,17 +15,16 @@ from torch import nn
 
 from lib.errors import InputError
 from lib.estimator import Array, RiskModel, Risks
+from lib.notes.common import VALIDATION_SHARE, as_texts, cross_entropy, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context
 from lib.notes.embeddings import Embedding, ScaleNum, WindowAttention
 from lib.notes.encoding import Encoder, Note, encode
-from lib.notes.network import Network, Trainer, cross_entropy
+from lib.notes.network import Network, Trainer
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM
-from lib.notes.inputs import as_texts, only_outcome
-from lib.notes.tokens import tokenise
+from lib.notes.tokens import MAX_TOKENS, tokenise
 from lib.splits import hold_out
 
-VALIDATION_SHARE = 0.15
 EPOCHS = {"textcnn": 100, "textlstm": 50}
 DROPOUT = {"textcnn": 0.5, "textlstm": 0.0}
 
@@ -49,7 +48,7 @@ class NoteModel(RiskModel):
     architecture: Literal["textcnn", "textlstm"] = "textcnn"
     embedding: Literal["basic", "rooc", "scalenum", "attntonum"] = "attntonum"
     # Text
-    max_tokens: PositiveInt = 3000
+    max_tokens: PositiveInt = MAX_TOKENS
     min_count: PositiveInt = 4
     min_patients: PositiveInt = 1
     context: Literal["window", "reader"] = "window"

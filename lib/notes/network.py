@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from lib.estimator import Array
+from lib.notes.common import cross_entropy
 from lib.notes.embeddings import Embedding
 from lib.notes.encoding import Batch, Note
 from lib.notes.textcnn import TextCNN
@@ -131,8 +132,3 @@ class Trainer:
             history, columns=["epoch", "loss", "validation_loss", "validation_auc"]
         )
         return table.assign(kept=table["epoch"] == (best_epoch if keep_best else len(table)))
-
-
-def cross_entropy(log_odds: Array, labels: Array) -> float:
-    """Summed over the rows."""
-    return float(np.sum(np.logaddexp(0, log_odds) - labels * log_odds))

@@ -3,6 +3,9 @@
 A tap is one position of one filter. With every table row multiplied by every tap once, a window's
 score is a sum of looked-up products. Only the window that wins the pool has a gradient, so the
 backward pass touches one window for each note and filter.
+
+Filters are ordered from the widest, and taps by step: every filter's first tap, then the second
+tap of those that have one, and so on. `sizes[step]` counts the taps of a step.
 """
 
 from collections.abc import Sequence
@@ -18,56 +21,56 @@ from lib.notes.encoding import Batch
 
 
 @numba.njit(cache=True, nogil=True)
-def _scan(products: Array, rows: Array, offsets: Array, widths: Array) -> tuple[Array, Array]:
-    filters = products.shape[2]
-    best = np.full((len(offsets) - 1, len(widths), filters), -np.inf, products.dtype)
+def _scan(products: Array, rows: Array, offsets: Array, sizes: Array) -> tuple[Array, Array]:
+    # Unsigned indices and arithmetic in place of branches let the inner loops be vectorised.
+    filters = sizes[0]
+    best = np.full((len(offsets) - 1, filters), -np.inf, products.dtype)
     starts = np.zeros(best.shape, np.int32)
     score = np.empty(filters, products.dtype)
     for note in range(len(offsets) - 1):
-        tap = 0
-        for layer, width in enumerate(widths):
-            top, where = best[note, layer], starts[note, layer]
-            for start in range(offsets[note], offsets[note + 1] - width + 1):
-                row = rows[start]
-                for f in range(filters):
-                    score[f] = products[row, tap, f]
-                for step in range(1, width):
-                    row = rows[start + step]
-                    for f in range(filters):
-                        score[f] += products[row, tap + step, f]
-                at = np.int32(start)
-                for f in range(filters):
-                    wins = score[f] > top[f]
-                    where[f] = at if wins else where[f]
-                    top[f] = score[f] if wins else top[f]
-            tap += width
+        top, where, end = best[note], starts[note], offsets[note + 1]
+        for start in range(offsets[note], end):
+            row, tap = np.uint64(rows[start]), np.uint64(filters)
+            for f in range(filters):
+                score[f] = products[row, f]
+            for step in range(1, len(sizes)):
+                if start + step == end:
+                    score[: sizes[step]] = -np.inf
+                    break
+                row = np.uint64(rows[start + step])
+                for f in range(sizes[step]):
+                    score[f] += products[row, tap + np.uint64(f)]
+                tap += np.uint64(sizes[step])
+            at = np.int32(start - offsets[note])
+            for f in range(filters):
+                where[f] = max(where[f], np.int32(at * (score[f] > top[f])))
+                top[f] = max(score[f], top[f])
     return best, starts
 
 
-def search_with_numba(products: Tensor, batch: Batch, widths: list[int]) -> tuple[Tensor, Tensor]:
-    """The best score and its first window's start, each (notes, layers, filters).
+def search_with_numba(products: Tensor, batch: Batch, sizes: list[int]) -> tuple[Tensor, Tensor]:
+    """The best score and the start of the first window that has it, each (notes, filters).
 
-    `products` is (table rows, sum of widths, filters).
+    `products` is (table rows, taps).
     """
-    best, starts = _scan(
-        products.numpy(), batch.rows.numpy(), batch.offsets.numpy(), np.array(widths)
-    )
+    rows, offsets = batch.rows.numpy(), batch.offsets.numpy()
+    best, starts = _scan(products.numpy(), rows, offsets, np.array(sizes))
     return torch.from_numpy(best), torch.from_numpy(starts).long()
 
 
-def search_with_torch(products: Tensor, batch: Batch, widths: list[int]) -> tuple[Tensor, Tensor]:
+def search_with_torch(products: Tensor, batch: Batch, sizes: list[int]) -> tuple[Tensor, Tensor]:
     """As `search_with_numba`, on any device."""
-    lengths = batch.offsets.diff()
-    steps = torch.arange(int(lengths.max()), device=products.device)
-    rows = batch.rows[(batch.offsets[:-1, None] + steps).clamp(max=len(batch.rows) - 1)]
-    found = []
-    for width, taps in zip(widths, products.split(widths, dim=1), strict=True):
-        windows = rows.unfold(1, width, 1)
-        scores = torch.stack([taps[windows[..., step], step] for step in range(width)]).sum(dim=0)
-        overrun = steps[: windows.shape[1]] + width > lengths[:, None]
-        found.append(scores.masked_fill_(overrun[..., None], -torch.inf).max(dim=1))
-    best, starts = (torch.stack(part, dim=1) for part in zip(*found, strict=True))
-    return best, starts + batch.offsets[:-1, None, None]
+    # One more row, with which no window can win, stands for whatever follows a note's end.
+    products = nn.functional.pad(products, (0, 0, 0, 1), value=-torch.inf)
+    longest = int(batch.offsets.diff().max())
+    tokens = batch.offsets[:-1, None] + torch.arange(longest + len(sizes), device=products.device)
+    rows = batch.rows[tokens.clamp(max=len(batch.rows) - 1)]
+    rows.masked_fill_(tokens >= batch.offsets[1:, None], len(products) - 1)
+    scores = products.new_zeros(len(rows), longest, sizes[0])
+    for step, taps in enumerate(products.split(sizes, dim=1)):
+        scores[..., : sizes[step]] += taps[rows[:, step : step + longest]]
+    best, starts = scores.max(dim=1)
+    return best, starts
 
 
 SEARCHES = {"cpu": search_with_numba}
@@ -76,36 +79,30 @@ SEARCHES = {"cpu": search_with_numba}
 class _BestWindows(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, table: Tensor, taps: Tensor, batch: Batch, widths: list[int]
+        ctx: Any, table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
     ) -> tuple[Tensor, Tensor]:
-        products = (table @ taps.flatten(0, 1).T).unflatten(1, taps.shape[:2])
-        best, starts = SEARCHES.get(table.device.type, search_with_torch)(products, batch, widths)
-        ctx.save_for_backward(table, taps, starts, batch.rows)
-        ctx.widths = widths
+        search = SEARCHES.get(table.device.type, search_with_torch)
+        best, starts = search(table @ taps.T, batch, sizes)
+        ctx.save_for_backward(table, taps, starts)
+        ctx.batch, ctx.sizes = batch, sizes
         return best, starts
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        table, taps, starts, rows = ctx.saved_tensors
-        places = [(layer, step) for layer, width in enumerate(ctx.widths) for step in range(width)]
-        layer, step = torch.tensor(places, device=table.device).T
+        table, taps, starts = (tensor.detach() for tensor in ctx.saved_tensors)
+        first = starts.T + ctx.batch.offsets[:-1]
         # Both are (taps, notes): the table row under each tap, and the gradient that reaches it.
-        under = rows.take(starts.permute(1, 2, 0)[layer] + step[:, None, None]).flatten(0, 1)
-        weights = gradients[0].permute(1, 2, 0)[layer].flatten(0, 1)
-        of_taps = nn.functional.embedding_bag(
-            under, table.detach(), mode="sum", per_sample_weights=weights
+        under = ctx.batch.rows.take(torch.cat([first[:n] + k for k, n in enumerate(ctx.sizes)]))
+        weights = torch.cat([gradients[0].T[:n] for n in ctx.sizes])
+        of_taps = nn.functional.embedding_bag(under, table, mode="sum", per_sample_weights=weights)
+        tap = torch.arange(len(taps), device=taps.device)[:, None].expand_as(under)
+        of_products = torch.sparse_coo_tensor(
+            torch.stack([under, tap]).flatten(1),
+            weights.flatten(),
+            (len(table), len(taps)),
+            check_invariants=False,
         )
-        # The same sum the other way round, with one bag for each table row.
-        by_row, order = under.flatten().int().sort(stable=True)
-        counts = by_row.bincount(minlength=len(table))
-        of_table = nn.functional.embedding_bag(
-            order // under.shape[1],
-            taps.detach().flatten(0, 1),
-            counts.cumsum(0) - counts,
-            mode="sum",
-            per_sample_weights=weights.take(order),
-        )
-        return of_table, of_taps.view_as(taps), None, None
+        return of_products @ taps, of_taps, None, None
 
 
 class TextCNN(nn.Module):
@@ -113,17 +110,19 @@ class TextCNN(nn.Module):
 
     def __init__(self, size: int, filters: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.Conv1d(size, filters, width) for width in widths)
-        self.widths = list(widths)
-        self.features = filters * len(widths)
+        self.widths = np.repeat(sorted(widths, reverse=True), filters)
+        self.features = len(self.widths)
+        self.sizes = [int(np.sum(self.widths > step)) for step in range(max(widths))]
+        # The same starting distribution as nn.Conv1d's.
+        bound = torch.tensor(size * self.widths, dtype=torch.float32).rsqrt()
+        of_taps = torch.cat([bound[:n] for n in self.sizes])[:, None]
+        self.taps = nn.Parameter(torch.empty(len(of_taps), size).uniform_(-1, 1) * of_taps)
+        self.bias = nn.Parameter(torch.empty(self.features).uniform_(-1, 1) * bound)
 
     def forward(self, table: Tensor, batch: Batch) -> Tensor:
         return self.winners(table, batch)[0]
 
     def winners(self, table: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each filter's activation, and the token at which its window starts: (notes, features)."""
-        layers: Any = self.layers
-        taps = torch.cat([layer.weight.permute(2, 0, 1) for layer in layers]).contiguous()
-        best, starts = _BestWindows.apply(table, taps, batch, self.widths)
-        bias = torch.cat([layer.bias for layer in layers])
-        return best.flatten(1) + bias, starts.flatten(1) - batch.offsets[:-1, None]
+        best, starts = _BestWindows.apply(table, self.taps, batch, self.sizes)
+        return best + self.bias, starts

@@ -2,7 +2,10 @@
 
 import re
 import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +13,7 @@ import numpy as np
 from lib.estimator import Array
 
 DATE, TIME, BOUNDARY = "_date_", "_time_", "_stop_"
+MAX_TOKENS = 3000
 # Enough for a study's notes, so that its many fits tokenise them once.
 NOTES_REMEMBERED = 4096
 
@@ -28,10 +32,12 @@ _NUMBER = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|(?<![\w.])\.\d+"
 _WORD = r"[^\W\d_]+(?:['’][^\W\d_]+)?"
 _BOUNDARY = r"(?!\.\d)[.!?\r\n](?:(?!\.\d)[\W_])*"
 # Every alternative is either bounded or keeps all that it scans, so matching takes linear time.
-_TOKEN = re.compile(f"({_SPELLED_DATE}|{_WORD}|(?=\\d)(?:{_DATE}|{_TIME})|{_NUMBER}|{_BOUNDARY})")
+_TOKEN = re.compile(
+    f"({DATE}|{TIME}|{_SPELLED_DATE}|{_WORD}|(?=\\d)(?:{_DATE}|{_TIME})|{_NUMBER}|{_BOUNDARY})"
+)
 _TAGS = {
-    DATE: re.compile(f"{_DATE}|{_SPELLED_DATE}"),
-    TIME: re.compile(_TIME),
+    DATE: re.compile(f"{DATE}|{_DATE}|{_SPELLED_DATE}"),
+    TIME: re.compile(f"{TIME}|{_TIME}"),
     BOUNDARY: re.compile(_BOUNDARY),
 }
 
@@ -46,7 +52,7 @@ class Tokens(NamedTuple):
 
 
 @lru_cache(maxsize=NOTES_REMEMBERED)
-def tokenise(text: str, max_tokens: int = 3000) -> Tokens:
+def tokenise(text: str, max_tokens: int = MAX_TOKENS) -> Tokens:
     """The first `max_tokens` words, numbers, dates, times and sentence or line ends.
 
     >>> tokenise("3/4/2021 08:15 BUN 24.0 (H).\\nCreatinine .7").words
@@ -71,3 +77,18 @@ def _normalise(piece: str) -> str:
 def number_value(word: str) -> float:
     """The value of a token that is a number."""
     return float(word.replace(",", ""))
+
+
+def common_words(
+    notes: Sequence[Sequence[str]], patients: Iterable[int], min_count: int, min_patients: int
+) -> list[str]:
+    """The words used at least `min_count` times, and for at least `min_patients` patients.
+
+    >>> common_words([["a", "b", "b"], ["a", "b"], ["a", "c"]], [0, 0, 1], 2, 2)
+    ['a']
+    """
+    used: defaultdict[int, set[str]] = defaultdict(set)
+    for words, patient in zip(notes, patients, strict=True):
+        used[patient].update(words)
+    counts, users = Counter(chain.from_iterable(notes)), Counter(chain.from_iterable(used.values()))
+    return sorted(w for w, n in counts.items() if n >= min_count and users[w] >= min_patients)

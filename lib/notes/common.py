@@ -1,11 +1,14 @@
-"""What every note model accepts: strings, and one outcome."""
+"""What the note networks and their baselines share: their input, and how they validate."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lib.errors import InputError
 from lib.estimator import Array
+
+VALIDATION_SHARE = 0.15
 
 
 def as_texts(notes: Any) -> list[str]:
@@ -24,3 +27,8 @@ def only_outcome(labels: Array) -> Array:
     if labels.shape[1] != 1:
         raise InputError("A note model predicts one outcome. Fit one model for each.")
     return labels[:, 0]
+
+
+def cross_entropy(log_odds: Array, labels: Array) -> float:
+    """Summed over the rows."""
+    return float(np.sum(np.logaddexp(0, log_odds) - labels * log_odds))

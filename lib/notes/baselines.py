@@ -1,0 +1,144 @@
+"""Logistic regressions that a note network has to beat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import norm
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from lib.estimator import Array, RiskModel, Risks, number_groups
+from lib.notes.common import VALIDATION_SHARE, as_texts, cross_entropy, only_outcome
+from lib.notes.context import KEYWORDS, WINDOW, make_context, values_in_context
+from lib.notes.tokens import MAX_TOKENS, common_words, tokenise
+from lib.splits import hold_out
+
+# Keeps the logarithm of a zero, or of a stray long number, finite.
+PLAUSIBLE = (0.01, 10_000)
+
+
+class _Regression(RiskModel):
+    """A logistic regression on features of the text. `learned_` holds all that was fitted."""
+
+    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
+        target = only_outcome(labels)
+        known = np.flatnonzero(~np.isnan(target))
+        texts = as_texts(X)
+        self.learned_: dict[str, Any] = {}
+        self._learn([texts[row] for row in known], target[known], groups[known])
+
+    def _predict(self, X: Any) -> Risks:
+        features = self._features(as_texts(X))
+        log_odds = features @ self.learned_["weights"] + self.learned_["intercept"]
+        return Risks.without_interval(expit(log_odds)[:, None])
+
+    def _state(self) -> dict[str, Any]:
+        return self.learned_
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.learned_ = state
+
+    def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
+        raise NotImplementedError
+
+    def _features(self, texts: list[str]) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(repr=False, eq=False)
+class LabRegression(_Regression):
+    """On each analyte's mean log value, with the median filled in and a flag where it is missing.
+
+    `context` is "window" for the paper's rule or "reader" for the lab reader, as in `NoteModel`.
+    The features are standardised, and `C` is scikit-learn's inverse penalty. An analyte that fewer
+    than `min_patients` report is left out, since its median could be one patient's value.
+    """
+
+    context: str = "window"
+    keywords: Sequence[str] = KEYWORDS
+    window: Sequence[int] = WINDOW
+    analytes: dict[str, Any] | None = None
+    max_tokens: int = MAX_TOKENS
+    min_patients: int = 1
+    C: float = 1.0
+    random_state: int | None = 0
+
+    def _logs(self, texts: list[str]) -> pd.DataFrame:
+        context = make_context(self.context, self.keywords, self.window, self.analytes)
+        found = values_in_context(texts, context, self.max_tokens)
+        found["log"] = np.log(found["value"].clip(*PLAUSIBLE))
+        logs = found.groupby(["note", "analyte"])["log"].mean().unstack()
+        return logs.reindex(index=range(len(texts)), columns=context.names).astype(float)
+
+    def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
+        logs = self._logs(texts)
+        reported = logs.notna().groupby(groups).any().sum() >= self.min_patients
+        medians = logs.loc[:, reported].median()
+        self.learned_.update(analytes=list(medians.index), medians=medians.to_numpy())
+        self.learned_.update(_regress(self._features(texts), target, self.C, standardise=True))
+
+    def _features(self, texts: list[str]) -> Array:
+        logs = self._logs(texts)[self.learned_["analytes"]].to_numpy()
+        return np.hstack([np.where(np.isnan(logs), self.learned_["medians"], logs), np.isnan(logs)])
+
+
+@dataclass(repr=False, eq=False)
+class TfidfRegression(_Regression):
+    """On TF-IDF weights of the tokens, with the `C` of lowest loss on the inner validation rows."""
+
+    max_tokens: int = MAX_TOKENS
+    min_count: int = 4
+    min_patients: int = 1
+    Cs: Sequence[float] = (0.3, 1, 3, 10, 30)
+    random_state: int | None = 0
+
+    def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
+        notes = [tokenise(text, self.max_tokens).words for text in texts]
+        self.learned_["vocabulary"] = common_words(notes, groups, self.min_count, self.min_patients)
+        counts = self._counts(texts)
+        self.learned_["idf"] = np.log((1 + len(texts)) / (1 + (counts > 0).sum(axis=0))) + 1
+        features = self._weigh(counts)
+        held = hold_out(target, number_groups(groups), VALIDATION_SHARE)
+
+        def validation_loss(C: float) -> float:
+            fit = _regress(features[~held], target[~held], C)
+            return cross_entropy(features[held] @ fit["weights"] + fit["intercept"], target[held])
+
+        C = min(self.Cs, key=validation_loss)
+        self.learned_.update(_regress(features, target, C), C=C)
+
+    def _counts(self, texts: list[str]) -> csr_array:
+        index = {word: i for i, word in enumerate(self.learned_["vocabulary"])}
+        notes = [Counter(tokenise(text, self.max_tokens).words) for text in texts]
+        cells = [
+            (i, index[w], n) for i, note in enumerate(notes) for w, n in note.items() if w in index
+        ]
+        rows, columns, counts = np.array(cells, np.int32).reshape(-1, 3).T
+        return csr_array((counts, (rows, columns)), (len(texts), len(index)), float)
+
+    def _weigh(self, counts: csr_array) -> csr_array:
+        counts.data = (1 + np.log(counts.data)) * self.learned_["idf"][counts.indices]
+        counts.data /= np.repeat(norm(counts, axis=1), np.diff(counts.indptr))
+        return counts
+
+    def _features(self, texts: list[str]) -> csr_array:
+        return self._weigh(self._counts(texts))
+
+
+def _regress(features: Any, target: Array, C: float, standardise: bool = False) -> dict[str, Any]:
+    """The weights and intercept, on the features' own scale."""
+    if not features.shape[1] or np.ptp(target) == 0:
+        return {"weights": np.zeros(features.shape[1]), "intercept": float(logit(target.mean()))}
+    scaler = StandardScaler(with_mean=standardise, with_std=standardise).fit(features)
+    fit = LogisticRegression(C=C, max_iter=1000).fit(scaler.transform(features), target)
+    weights, intercept = fit.coef_[0], fit.intercept_[0]
+    if standardise:
+        weights = weights / scaler.scale_
+        intercept -= weights @ scaler.mean_
+    return {"weights": weights, "intercept": float(intercept)}
