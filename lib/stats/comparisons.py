@@ -1,0 +1,155 @@
+"""Whether one model beats another: the papers' tests, and tests that allow for shared patients.
+
+`gaps` holds one difference for each split. Splits whose figure is NaN are left out, as they are
+from a mean in pandas.
+"""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, stdtr, stdtrit
+
+from lib.stats import Z_95, Array
+from lib.stats.metrics import auc_influence, standard_error
+
+PAPER_DRAWS = 35_000
+MOST_EXACT_GAPS = 40
+Alternative = Literal["two-sided", "greater"]
+
+
+def sign_flip_p_value(
+    gaps: ArrayLike, alternative: Alternative = "two-sided", draws: int | None = None, seed: int = 0
+) -> float:
+    """The share of sign patterns whose sum of gaps is at least as extreme as the observed sum.
+
+    Exact by default. With `draws` (Del Gaizo et al. 2024 use `PAPER_DRAWS`), patterns are random,
+    and the observed one is counted too so that p is never 0. Assumes independent gaps: splits of
+    one cohort overlap, so prefer `corrected_t_test` for those.
+
+    >>> sign_flip_p_value([1, 2, 3]), sign_flip_p_value([1, 2, 3], "greater")
+    (0.25, 0.125)
+    """
+    gaps = _known(gaps)
+    two_sided = _is_two_sided(alternative)
+    if not len(gaps):
+        return np.nan
+    # Sums that are equal on paper can differ by rounding.
+    bar = (abs(gaps.sum()) if two_sided else gaps.sum()) - 1e-12 * np.abs(gaps).sum()
+    if draws is not None:
+        sums = np.random.default_rng(seed).choice([-1.0, 1.0], (draws, len(gaps))) @ gaps
+        return float((((np.abs(sums) if two_sided else sums) >= bar).sum() + 1) / (draws + 1))
+    if len(gaps) > MOST_EXACT_GAPS:
+        raise ValueError(f"The exact test takes at most {MOST_EXACT_GAPS} gaps. Pass `draws`.")
+    # Each pattern is a pair of half-patterns, so 2ⁿ of them can be counted from 2 × √2ⁿ sums.
+    left, right = (_signed_sums(half) for half in np.array_split(gaps, 2))
+    share = (len(right) - np.sort(right).searchsorted(bar - left)).sum() / 2 ** len(gaps)
+    return min(float(share) * (1 + two_sided), 1.0)
+
+
+def student_t_test(first: ArrayLike, second: ArrayLike) -> float:
+    """Two-sided p-value of Student's pooled-variance test, which the registry paper names.
+
+    It treats every split's figure as independent, which overlapping splits are not.
+    """
+    first, second = _known(first), _known(second)
+    if min(len(first), len(second)) < 2:
+        return np.nan
+    freedom = len(first) + len(second) - 2
+    pooled = (len(first) * first.var() + len(second) * second.var()) / freedom
+    error = np.sqrt(pooled * (1 / len(first) + 1 / len(second)))
+    return float(2 * stdtr(freedom, -abs(_ratio(first.mean() - second.mean(), error))))
+
+
+def corrected_t_test(
+    gaps: ArrayLike, test_share: float, alternative: Alternative = "two-sided"
+) -> float:
+    """P-value for a mean gap of zero over J splits of one cohort (Nadeau and Bengio 2003).
+
+    The variance of the mean is s² (1/J + held-out rows / other rows), on J - 1 degrees of freedom.
+    `test_share` is the share that each split holds out: 0.2 for five folds. For a cohort that
+    every split scores, use `paired_auc_test`.
+    """
+    mean, error, freedom = _corrected(gaps, test_share)
+    t = _ratio(mean, error)
+    return float(2 * stdtr(freedom, -abs(t)) if _is_two_sided(alternative) else stdtr(freedom, -t))
+
+
+def corrected_interval(values: ArrayLike, test_share: float) -> pd.Series:
+    """A mean over splits, with the 95% interval that matches `corrected_t_test`."""
+    mean, error, freedom = _corrected(values, test_share)
+    margin = stdtrit(freedom, 0.975) * error
+    return pd.Series({"mean": mean, "lower": mean - margin, "upper": mean + margin})
+
+
+def paired_auc_test(first: pd.DataFrame, second: pd.DataFrame) -> pd.Series:
+    """The first model's mean AUC less the second's, with a 95% interval and two-sided p-value.
+
+    Takes each model's rows, in any order. The variance is the sum over patients of the squared
+    difference in `auc_influence`: DeLong's test, clustered. It compares these fitted models, not
+    the methods that made them.
+    """
+    (first_auc, first_influence), (second_auc, second_influence) = map(
+        auc_influence, (first, second)
+    )
+    gap = first_auc - second_auc
+    left, right = first_influence.align(second_influence, fill_value=0)
+    estimable = first_influence.notna().all() and second_influence.notna().all()
+    error = standard_error(left - right) if estimable else np.nan
+    return pd.Series(
+        {
+            "gap": gap,
+            "lower": gap - Z_95 * error,
+            "upper": gap + Z_95 * error,
+            "p_value": 2 * ndtr(-abs(_ratio(gap, error))),
+        }
+    )
+
+
+def holm(p_values: ArrayLike) -> Array:
+    """Holm's (1979) adjustment for several tests. A NaN stays NaN and does not count as a test.
+
+    >>> holm([0.01, np.nan, 0.04]).tolist()
+    [0.02, nan, 0.04]
+    """
+    from statsmodels.stats.multitest import multipletests
+
+    adjusted = np.array(p_values, dtype=float)
+    known = ~np.isnan(adjusted)
+    if known.any():
+        adjusted[known] = multipletests(adjusted[known], method="holm")[1]
+    return adjusted
+
+
+def _known(values: ArrayLike) -> Array:
+    values = np.asarray(values, dtype=float)
+    return values[~np.isnan(values)]
+
+
+def _is_two_sided(alternative: str) -> bool:
+    if alternative not in ("two-sided", "greater"):
+        raise ValueError(f"`alternative` is 'two-sided' or 'greater', not {alternative!r}.")
+    return alternative == "two-sided"
+
+
+def _signed_sums(gaps: Array) -> Array:
+    sums = np.zeros(1)
+    for gap in gaps:
+        sums = np.concatenate([sums - gap, sums + gap])
+    return sums
+
+
+def _ratio(gap: float, error: float) -> float:
+    """A test statistic. Models that never differ give 0, and so a two-sided p-value of 1."""
+    if error == 0:
+        return gap * np.inf if gap else 0.0
+    return gap / error
+
+
+def _corrected(values: ArrayLike, test_share: float) -> tuple[float, float, int]:
+    if not 0 < test_share < 1:
+        raise ValueError(f"`test_share` must lie between 0 and 1, not {test_share}.")
+    known = pd.Series(_known(values))
+    variance = known.var() * (1 / max(len(known), 1) + test_share / (1 - test_share))
+    return known.mean(), np.sqrt(variance), len(known) - 1
