@@ -56,7 +56,8 @@ class Analyte(Form):
     def _check_units(self) -> Self:
         if self.units.setdefault(self.unit, 1) != 1:
             raise ValueError(f"{self.unit!r} is the standard unit, so its factor must be 1")
-        for form in [self, *self.forms]:
+        forms: list[Form] = [self, *self.forms]
+        for form in forms:
             for unit in form.unitless:
                 if unit not in form.units:
                     raise ValueError(f"`unitless` names {unit!r}, so give its factor under `units`")

@@ -84,7 +84,7 @@ _MONTH = (
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b(?![.,]\d|%)"
 _WHEN = rf"""
     \d{{1,2}}(?P<mark>[/.-])\d{{1,2}}(?P=mark)(?:\d{{4}}|\d\d)(?![./]?\d|%)
-  | \d{{4}}-\d\d-\d\d t? | \d{{1,2}}/\d{{4}} | (?:19|20)\d\d\b(?![.,]\d|[ ]?[µu]mol)
+  | \d{{4}}-\d\d-\d\d t? | \d{{1,2}}/\d{{4}} | (?:19|20)\d\d\b(?![.,]\d|[ ]?[a-zµ]{{1,8}}/)
   | \d{{1,2}}:\d\d(?::\d\d)?(?!\.?\d) | 0\d{{3}}\b | (?<=at[ ])[12]\d[0-5]\d\b
   | \d{{1,2}}-{_MONTH}-\d{{2,4}} | (?:(?<=on[ ]){_DAY}[ ])?{_MONTH}(?:\.?[ ]{_DAY})?
   | \d{{1,2}}(?:st|nd|rd|th)\b | (?:pod|day|hd)[ ]?\#?[ ]?{_DAY}(?![ ]?(?:g|mg)\b) | x[ ]?\d\b
@@ -104,8 +104,9 @@ SHORT_DATE = re.compile(r"(?:0?[1-9]|1[0-2])/\d{1,2}(?![./]?\d)|[123]\d/(?:0[1-9
 LIST_ITEM = re.compile(r"\d{1,2}[.)][ ,]{1,3}[a-z]")
 # What follows a dose, a size or a change, and never a result.
 OTHER_UNIT = re.compile(
-    r"\+(?!/)|[ -]?(?:%|(?:percent|mg|mcg|g|kg|ml|cc|mm|cm|mmhg|meq|mmol|u|iu|units?|lit(?:er|re)s?"
-    r"|bags?|points?|times|fold|tabs?|tablets?|po|daily|qd|qhs|bid|tid|bpm|patients|ng|pg)\b)"
+    r"\+(?!/)|[ -]?(?:%|(?:percent|mg(?![ :]{1,3}\d\.\d)|mcg|g|kg|ml|cc|mm|cm|mmhg|meq|mmol|u|iu"
+    r"|units?|lit(?:er|re)s?|bags?|points?|times|fold|tabs?|tablets?|po|daily|qd|qhs|bid|tid|bpm|patients"
+    r"|ng|pg)\b)"
 )
 # These three are searched for in the few words before a name.
 RULE = re.compile(
@@ -150,8 +151,8 @@ def token_pattern(names: str, units: Iterable[str]) -> re.Pattern[str]:
     return re.compile(
         rf"""[^\S\n]*+(?:
             (?P<aside>{_REFERENCE}|\.{{2,}}+|not[ ](?:elevated|raised|low)\b)
-          | (?P<when>{_WHEN}) | (?P<name>(?-x:{names}))
-          | (?P<number>{NUMBER}) | (?P<unit>(?-x:{unit})) | (?P<arrow>[-=]{{1,3}}>)
+          | (?P<when>{_WHEN}) | (?P<unit>(?-x:{unit}))
+          | (?P<number>{NUMBER}) | (?P<name>(?-x:{names})) | (?P<arrow>[-=]{{1,3}}>)
           | (?P<word>approx\.|vs\.|'s\b|[^\W\d_]\w*+) | (?P<sign>[\s\S])
         )""",
         re.VERBOSE,

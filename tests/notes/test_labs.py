@@ -76,6 +76,7 @@ RESULTS = [
     ("CREATININE: , 1.4.,2.  Anemia", "cr=1.4"),
     ("1.  EF 55,2.  Anemia", "ef=55"),
     ("hemoglobin 13.3, 12 bands", "hb=13.3"),
+    ("Cr 1.2 Mg 2.0", "cr=1.2"),
     ("BUN 20 and 24 hour urine", "bun=20"),
 ]
 NOT_RESULTS = [
@@ -152,6 +153,21 @@ def test_a_study_adds_and_extends_analytes():
     assert reader.names == [*READER.names, "sodium"]
     assert [round(lab.standard_value) for lab in labs] == [138, 140, 2, 1]
     assert LabReader().read("Kreatinin (S) 2") == []
+
+
+def test_added_analytes_may_look_like_units_and_years():
+    reader = LabReader(
+        {
+            "magnesium": {"synonyms": ["Mg"], "unit": "mg/dL", "range": [0.5, 6]},
+            "BNP": {"unit": "pg/mL", "range": [1, 9000]},
+        }
+    )
+    labs = reader.read("Cr 1.2 mg/dL Mg 2.1 BNP 2010 pg/mL")
+    assert [(lab.analyte, lab.value) for lab in labs] == [
+        ("creatinine", "1.2"),
+        ("magnesium", "2.1"),
+        ("BNP", "2010"),
+    ]
 
 
 @pytest.mark.parametrize(
