@@ -46,7 +46,7 @@ def logistic_calibration(rows: pd.DataFrame) -> pd.Series:
         ("intercept", "slope"): _fit_by_patient(rows, line),
         ("in_the_large",): _fit_by_patient(rows, line[:, :1], offset=score),
     }
-    figures = {}
+    figures: dict[str, float] = {}
     for names, (values, covariance) in fits.items():
         for name, value, margin in zip(names, values, _margin(np.diag(covariance)), strict=True):
             figures |= {

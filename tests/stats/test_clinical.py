@@ -30,6 +30,8 @@ def test_a_percentage_is_not_a_threshold(simulate):
 def test_the_worked_example_in_the_pmsampsize_manual():
     auc = brentq(lambda auc: minimum_sample_size(0.174, 24, auc)["r_squared"] - 0.288, 0.6, 0.99)
     assert minimum_sample_size(0.174, 24, auc).tolist()[1:] == [623, 662, 221, 662, 116]
+    # What pmsampsize gives from an AUC, which it converts by simulation.
+    assert minimum_sample_size(0.174, 24, 0.89).tolist()[1:5] == [615, 660, 221, 660]
 
 
 def test_r_squared_matches_a_simulation_with_that_auc(simulate):
