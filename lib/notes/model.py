@@ -1,5 +1,6 @@
 """The note models of Del Gaizo et al. (2024), as one scikit-learn estimator."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -76,13 +77,15 @@ class NoteModel(RiskModel):
     patience: PositiveInt | None = None
     keep_best: bool = True
     recalibrate: bool = False
-    device: str = "cpu"
+    device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")] = "cpu"
     random_state: int | None = 0
 
     def check_settings(self) -> None:
         """Refuse a setting that is out of range, by name."""
         try:
-            _SETTINGS.validate_python(self.get_params())
+            # As JSON, a list passes for a tuple but text never passes for a number.
+            settings = json.dumps(self.get_params(), default=_as_json)
+            _SETTINGS.validate_json(settings, strict=True)
         except ValidationError as error:
             first = error.errors()[0]
             setting = f"{first['loc'][0]} is {first['input']!r}"
@@ -202,6 +205,10 @@ class NoteModel(RiskModel):
 
 
 _SETTINGS = TypeAdapter(NoteModel)
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
 def _calibration(log_odds: Array, labels: Array) -> list[float]:

@@ -16,9 +16,9 @@ from lib.notes.common import cross_entropy
 from lib.notes.embeddings import Embedding
 from lib.notes.encoding import Batch, Note
 from lib.notes.textcnn import TextCNN
-from lib.notes.textlstm import TextLSTM
+from lib.notes.textlstm import TextLSTM, similar_lengths
 
-PREDICTION_BATCH = 256
+MOST_NOTES = 256  # in memory at once
 
 
 class Network(nn.Module):
@@ -40,15 +40,25 @@ class Network(nn.Module):
         # The paper takes the softmax of (-z, z), whose log-odds are 2z.
         return 2 * self.head(pooled)[:, 0]
 
-    def batches(self, notes: Sequence[Note]) -> Iterator[Batch]:
-        for start in range(0, len(notes), PREDICTION_BATCH):
-            yield Batch.of(notes[start : start + PREDICTION_BATCH], self.device)
+    def batches(
+        self, notes: Sequence[Note], rows: Array | None = None
+    ) -> Iterator[tuple[Array, Batch]]:
+        """The notes at `rows` (by default all), in the parts that run fastest, with their rows."""
+        rows = np.arange(len(notes)) if rows is None else rows
+        by_length = isinstance(self.encoder, TextLSTM) and self.device.type == "cpu"
+        for start in range(0, len(rows), MOST_NOTES):
+            chunk = rows[start : start + MOST_NOTES]
+            lengths = [len(notes[row].ids) for row in chunk]
+            for part in similar_lengths(lengths) if by_length else [slice(None)]:
+                yield chunk[part], Batch.of([notes[row] for row in chunk[part]], self.device)
 
     @torch.no_grad()
     def activations(self, notes: Sequence[Note]) -> Tensor:
         """(notes, features), without gradients."""
-        nothing = torch.empty(0, self.encoder.features, device=self.device)
-        return torch.cat([nothing, *map(self.pool, self.batches(notes))])
+        pooled = torch.empty(len(notes), self.encoder.features, device=self.device)
+        for rows, batch in self.batches(notes):
+            pooled[rows] = self.pool(batch)
+        return pooled
 
     @torch.no_grad()
     def predict(self, notes: Sequence[Note]) -> Array:
@@ -89,16 +99,18 @@ class Trainer:
         network, total = self.network, 0.0
         order = self.rng.permutation(len(notes))
         for start in range(0, len(order), self.batch_size):
-            rows = order[start : start + self.batch_size]
-            pooled = network.pool(Batch.of([notes[row] for row in rows], network.device))
-            kept = (self.rng.random(pooled.shape) >= self.dropout) / (1 - self.dropout)
-            log_odds = network.log_odds(pooled * pooled.new_tensor(kept))
-            loss = binary_cross_entropy_with_logits(log_odds, log_odds.new_tensor(labels[rows]))
+            step = order[start : start + self.batch_size]
             self.optimiser.zero_grad()
-            loss.backward()
+            for rows, batch in network.batches(notes, step):
+                pooled = network.pool(batch)
+                kept = (self.rng.random(pooled.shape) >= self.dropout) / (1 - self.dropout)
+                log_odds = network.log_odds(pooled * pooled.new_tensor(kept))
+                target = log_odds.new_tensor(labels[rows])
+                loss = binary_cross_entropy_with_logits(log_odds, target, reduction="sum")
+                (loss / len(step)).backward()
+                total += loss.item()
             nn.utils.clip_grad_norm_(self.parameters, self.clip_norm, foreach=True)
             self.optimiser.step()
-            total += loss.item() * len(rows)
         return total / len(notes)
 
     def run(

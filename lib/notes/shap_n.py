@@ -112,9 +112,7 @@ def explain(model: NoteModel, notes: Any, union: bool = False) -> ShapN:
     if not isinstance(cnn, TextCNN):
         raise InputError("Only TextCNN models can be explained by n-grams: fit a textcnn model.")
     activations, starts = np.empty((2, len(texts), cnn.features))
-    done = 0
-    for batch in network.batches(encoded):
-        rows = slice(done, done := done + len(batch.offsets) - 1)
+    for rows, batch in network.batches(encoded):
         best, where = cnn.winners(network.embedding(batch).final, batch)
         activations[rows], starts[rows] = best.numpy(), where.numpy()
     slope, intercept = model.calibration_

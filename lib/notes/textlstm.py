@@ -1,29 +1,16 @@
 """TextLSTM's bidirectional LSTM and max pool, with next to no work spent on padding."""
 
-from collections.abc import Iterator
-
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lib.estimator import Array
 from lib.notes.encoding import Batch
 
-# A time step costs about as much as this many more notes in the group would.
-STEP_COST = 2
-
-
-def similar_lengths(lengths: list[int]) -> Iterator[slice]:
-    """Cut descending lengths into the groups that are cheapest to pad and run.
-
-    >>> list(similar_lengths([3000, 310, 300, 290]))
-    [slice(1, 4, None), slice(0, 1, None)]
-    """
-    best = [(0, 0)]  # for each prefix, its cost and the start of its last group
-    for end in range(1, len(lengths) + 1):
-        best.append(min((best[i][0] + lengths[i] * (STEP_COST + end - i), i) for i in range(end)))
-    end = len(lengths)
-    while end:
-        yield slice(best[end][1], end)
-        end = best[end][1]
+# Measured on a CPU, in tokens' worth of work: starting a part, and each of its time steps.
+PART_COST, STEP_COST = 400, 2
+# Past this many tokens a part's states leave the cache, and the allocator returns them each time.
+PART_TOKENS = 4000
 
 
 class TextLSTM(nn.Module):
@@ -39,18 +26,35 @@ class TextLSTM(nn.Module):
 
     def forward(self, table: Tensor, batch: Batch) -> Tensor:
         """(notes, features)"""
-        lengths, order = batch.offsets.diff().sort(descending=True, stable=True)
-        pooled, notes = [], []
-        for group in similar_lengths(lengths.tolist()):
-            first, last = batch.offsets[order[group]], lengths[group] - 1
-            steps = torch.arange(int(last[0]) + 1, device=table.device)[:, None]
-            padding = torch.where(steps > last, -torch.inf, 0.0)[..., None]
-            steps = steps.minimum(last)
-            halves = []
-            for lstm, tokens in ((self.forwards, steps), (self.backwards, last - steps)):
-                rows = batch.rows[first + tokens]
-                states, _ = lstm(table.index_select(0, rows.flatten()).unflatten(0, rows.shape))
-                halves.append((states + padding).max(dim=0).values)
-            pooled.append(torch.cat(halves, dim=1))
-            notes.append(order[group])
-        return torch.cat(pooled)[torch.cat(notes).argsort()]
+        first, last = batch.offsets[:-1], batch.offsets.diff() - 1
+        steps = torch.arange(int(last.max()) + 1, device=table.device)[:, None]
+        padding = torch.where(steps > last, -torch.inf, 0.0)[..., None]
+        steps = steps.minimum(last)
+        halves = []
+        for lstm, tokens in ((self.forwards, steps), (self.backwards, last - steps)):
+            rows = batch.rows[first + tokens]
+            states, _ = lstm(table.index_select(0, rows.flatten()).unflatten(0, rows.shape))
+            halves.append((states + padding).max(dim=0).values)
+        return torch.cat(halves, dim=1)
+
+
+def similar_lengths(lengths: list[int]) -> list[Array]:
+    """The positions of the notes, in the parts that are cheapest to pad and run on a CPU.
+
+    >>> [part.tolist() for part in similar_lengths([300, 3000, 290, 310])]
+    [[3, 0, 2], [1]]
+    """
+    order, lengths = np.argsort(lengths, kind="stable")[::-1], sorted(lengths, reverse=True)
+    best = [(0, 0)]  # for each prefix, its cost and the start of its last part
+    for end in range(1, len(lengths) + 1):
+        cost, start = min(
+            (best[i][0] + lengths[i] * (STEP_COST + end - i), i)
+            for i in range(end)
+            if i >= end - 2 or lengths[i] * (end - i) <= PART_TOKENS
+        )
+        best.append((cost + PART_COST, start))
+    parts, end = [], len(lengths)
+    while end:
+        parts.append(order[best[end][1] : end])
+        end = best[end][1]
+    return parts

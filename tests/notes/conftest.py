@@ -14,7 +14,8 @@ def cohort():
     rng = np.random.default_rng(0)
     bun, shock = np.exp(rng.normal(3, 0.5, 400)).round(), rng.random(400) < 0.3
     texts = [
-        f"{' '.join(rng.choice(FILLER.split(), rng.integers(3, 15)))}. Pulse {rng.integers(50, 99)} today. "
+        f"{' '.join(rng.choice(FILLER.split(), rng.integers(3, 15)))}. "
+        f"Pulse {rng.integers(50, 99)} today. "
         f"Labs show BUN {value:.0f} and then creatinine {rng.integers(6, 20) / 10} noted.\n"
         f"{'In shock.' if shocked else ''}"
         for value, shocked in zip(bun, shock, strict=True)

@@ -7,7 +7,7 @@ from torch import nn
 from torch.func import functional_call
 
 from lib.notes import textcnn
-from lib.notes.encoding import Batch, encode
+from lib.notes.encoding import encode
 from lib.notes.model import NoteModel
 
 CUDA = pytest.param(
@@ -79,7 +79,9 @@ def assert_same_as_plain(model, texts, device):
     plain = with_gradients(pair[:, 1] - pair[:, 0])
     network.to(device)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        fast = with_gradients(network.log_odds(network.pool(Batch.of(notes, device))))
+        rows, batches = zip(*network.batches(notes), strict=True)
+        pooled = torch.cat([network.pool(batch) for batch in batches])
+        fast = with_gradients(network.log_odds(pooled[np.concatenate(rows).argsort()]))
     torch.testing.assert_close(fast, plain, rtol=1e-4, atol=5e-5)
 
 
