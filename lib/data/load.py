@@ -1,0 +1,233 @@
+"""From a study to its cohorts. Types, levels and bands come from the development rows alone."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lib.data.cohort import Cohort, Dataset, Doubt
+from lib.data.doubts import quartiles, unit_shift, wrong_kind
+from lib.data.read import read_table
+from lib.data.selection import MISSING_FIX, Selection, read_outcomes, select, source_columns
+from lib.data.table import Table, column_key
+from lib.data.values import Array, fold, parse
+from lib.data.variables import read_variable, settle
+from lib.errors import InputError
+from lib.study import Notes, Registry, Study, Variable
+
+Changes = list[tuple[str, str, int]]
+
+
+def load_registry(study: Study) -> Dataset:
+    """The registry's cohorts. `lib.data.checks.require_sound` also looks for mistakes."""
+    section = study.registry
+    if section is None:
+        raise InputError("The study file has no `registry` section. Add one.")
+    selections = select(section)
+    table = selections["development"].table
+    patients = _pooling_key(study, selections)
+    data: dict[str, dict[str, Any]] = {cohort: {} for cohort in selections}
+    changes: dict[str, Changes] = {cohort: [] for cohort in selections}
+    variables, doubts, remarks = {}, [], []
+    for name, declared in _predictors(section, table).items():
+        column = table.column(name, keep=declared.levels or [])
+        if not column.values:
+            remarks.append(f"Column {name!r} is empty, so it is taken as not collected.")
+            changes["development"].append((name, "missing code", column.missing_codes))
+            continue
+        if doubt := wrong_kind(column):
+            doubts.append(doubt)
+            if not (declared.type or declared.range) and doubt.check == "free_text":
+                declared = declared.model_copy(update={"type": "category"})
+        variables[name] = variable = settle(column, declared, patients)
+        for cohort, rows in selections.items():
+            if name not in rows.table:
+                continue
+            if cohort != "development":
+                column = rows.table.column(name, keep=declared.levels or [])
+            typed = read_variable(column, variable)
+            changes[cohort] += [(name, reason, n) for reason, n in typed.changed.items()]
+            if pd.notna(typed.values).any():
+                data[cohort][name] = typed.values
+            elif cohort == "development":
+                raise InputError(
+                    f"{table.path}, column {name!r}: every value is outside its `range`. "
+                    "Give the range in the column's unit."
+                )
+            if variable.type == "number" and (cohort != "development" or variable.range):
+                usual = quartiles(data["development"][name])
+                if shift := unit_shift(typed.as_read, usual, variable.range):
+                    doubts.append(
+                        Doubt("unit", name, f"in {rows.table.path.name} ({cohort}) {shift}")
+                    )
+    for cohort, columns in data.items():
+        if not columns:
+            raise InputError(
+                f"{selections[cohort].table.path} has no predictors for the {cohort} cohort. "
+                "Check `exclude`, and use the same column names in every table."
+            )
+    return _dataset(study, section, selections, data, variables, changes, doubts, remarks)
+
+
+def load_notes(study: Study) -> Dataset:
+    """The notes' cohorts."""
+    section = study.notes
+    if section is None:
+        raise InputError("The study file has no `notes` section. Add one.")
+    selections = select(section)
+    data, remarks = {}, []
+    for cohort, rows in selections.items():
+        text = rows.table.text(section.text)
+        blank = text.str.strip() == ""
+        if blank.all():
+            raise InputError(
+                f"{rows.table.path}, column {section.text!r} is empty in the {cohort} cohort. "
+                "Name the column of notes under `text`."
+            )
+        if blank.any():
+            remarks.append(f"Blank notes kept in the {cohort} cohort: {blank.sum():,}.")
+        data[cohort] = {"text": text.mask(blank, "").array}
+    return _dataset(study, section, selections, data, {}, {c: [] for c in data}, [], remarks)
+
+
+def _predictors(section: Registry, table: Table) -> dict[str, Variable]:
+    """Those declared, then the rest by name, so that the file's column order changes nothing."""
+    table.require("exclude", section.exclude)
+    table.require("variables", section.variables)
+    roles = [section.id, section.patient, section.date, section.score, *section.exclude]
+    roles += [*source_columns(section.outcomes), *(outcome.name for outcome in section.outcomes)]
+    taken = {column_key(name) for name in roles if name}
+    spellings = {column_key(name): name for name in [*table.cells, *section.subgroups]}
+    declared = {column_key(name): name for name in section.variables}
+    names = declared | {key: spellings[key] for key in sorted(spellings) if key not in declared}
+    return {
+        name: section.variables.get(name, Variable())
+        for key, name in names.items()
+        if key not in taken
+    }
+
+
+def _pooling_key(study: Study, selections: dict[str, Selection]) -> Array | None:
+    return None if study.patient_level else pd.factorize(selections["development"].patients)[0]
+
+
+def _dataset(
+    study: Study,
+    section: Registry | Notes,
+    selections: dict[str, Selection],
+    data: dict[str, dict[str, Any]],
+    variables: dict[str, Variable],
+    changes: dict[str, Changes],
+    doubts: list[Doubt],
+    remarks: list[str],
+) -> Dataset:
+    declared = section.variables if isinstance(section, Registry) else {}
+    declared = {column_key(name): variable for name, variable in declared.items()}
+    development = selections["development"]
+    groupers = {
+        name: _grouper(
+            development.table,
+            name,
+            declared.get(column_key(name), Variable()),
+            _pooling_key(study, selections),
+        )
+        for name in section.subgroups
+    }
+    truth = read_table(section.truth, [section.id]) if section.truth else None
+    labels = {outcome.name: outcome.label or outcome.name for outcome in section.outcomes}
+    cohorts = {}
+    for cohort, rows in selections.items():
+        table, index = rows.table, pd.RangeIndex(len(rows.table))
+        outcomes, components = read_outcomes(table, section.outcomes)
+        if outcomes.empty:
+            raise InputError(f"{table.path}: the {cohort} cohort has no outcomes. Fill them in.")
+        for name in [*source_columns(section.outcomes), section.score]:
+            if name and name in table:
+                changes[cohort].append((name, "missing code", table.column(name).missing_codes))
+        groups = {name: group(table) for name, group in groupers.items() if name in table}
+        score = None
+        if section.score and section.score in table:
+            score = pd.Series(_numbers(table, section.score), name=section.score)
+        changed = [change for change in changes[cohort] if change[2]]
+        cohorts[cohort] = Cohort(
+            data=pd.DataFrame(data[cohort], index, copy=False),
+            outcomes=outcomes,
+            ids=rows.ids.set_axis(index).rename("id"),
+            patients=rows.patients.set_axis(index).rename("patient"),
+            variables={name: variables[name] for name in data[cohort] if name in variables},
+            outcome_labels={name: labels[name] for name in outcomes},
+            components=components,
+            subgroups=pd.DataFrame(groups, index).dropna(axis=1, how="all"),
+            score=score if score is not None and score.notna().any() else None,
+            truth=_true_risks(truth, section.id, rows.ids, list(outcomes)) if truth else None,
+            flow=pd.DataFrame(rows.flow, columns=["step", "rows", "patients"]),
+            set_missing=pd.DataFrame(changed, columns=["variable", "reason", "values"]),
+        )
+    remarks = remarks + _remarks(section, selections)
+    return Dataset(cohorts.pop("development"), cohorts, doubts, remarks)
+
+
+def _numbers(table: Table, name: str) -> Array:
+    column = table.column(name)
+    return column.read(lambda values: parse(values, "number", decimal=table.decimal), MISSING_FIX)
+
+
+def _grouper(
+    development: Table, name: str, declared: Variable, patients: Array | None
+) -> Callable[[Table], pd.Categorical]:
+    """How to group any table's rows by a column: by its levels, or by thirds of a number."""
+    column = development.column(name, keep=declared.levels or [])
+    if not column.values:
+        raise InputError(f"{development.path}, column {name!r} is empty. Take it from `subgroups`.")
+    variable = settle(column, declared, patients)
+    if variable.type == "number" and len(set(map(fold, column.values))) <= 4:
+        variable = settle(column, Variable(type="category"), patients)
+
+    def read(table: Table) -> Any:
+        return read_variable(table.column(name, keep=declared.levels or []), variable).values
+
+    if variable.levels:
+        return read
+    edges, labels = [0.5], ["no", "yes"]
+    if variable.type == "number":
+        thirds = np.nanquantile(read(development), [1 / 3, 2 / 3])
+        edges = sorted({float(f"{edge:.{3 if abs(edge) >= 100 else 2}g}") for edge in thirds})
+        between = [f"over {edges[0]:g} to {edges[1]:g}"] if len(edges) > 1 else []
+        labels = [f"up to {edges[0]:g}", *between, f"over {edges[-1]:g}"]
+    return lambda table: pd.cut(read(table), [-np.inf, *edges, np.inf], labels=labels)
+
+
+def _true_risks(truth: Table, key: str | None, ids: pd.Series, names: list[str]) -> pd.DataFrame:
+    truth.require("truth", names)
+    places = pd.Index(truth.ids(key)).get_indexer(ids)
+    if (places < 0).any():
+        absent = ids.iloc[places.argmin()]
+        raise InputError(f"{truth.path} has no row for id {absent!r}. Add it, or remove `truth`.")
+    return pd.DataFrame({name: _numbers(truth, name)[places] for name in names})
+
+
+def _remarks(section: Registry | Notes, selections: dict[str, Selection]) -> list[str]:
+    development, remarks = selections["development"], []
+    for outcome in section.outcomes:
+        if outcome.positive:
+            found = parse(
+                outcome.positive,
+                "category",
+                development.table.column(outcome.name, outcome.positive).values,
+            )
+            remarks += [
+                f"No row has the `positive` value {value!r} of {outcome.name!r}."
+                for value, place in zip(outcome.positive, found, strict=True)
+                if np.isnan(place)
+            ]
+    if section.patient and (alone := (development.table.column(section.patient).codes < 0).sum()):
+        remarks.append(f"Rows with no {section.patient!r}, each taken as one patient: {alone:,}.")
+    if external := selections.get("external"):
+        named = section.patient in external.table or section.id in external.table
+        if named and (shared := external.patients.isin(development.patients).sum()):
+            remarks.append(
+                f"External rows whose patient number is also a development patient's: {shared:,}. "
+                "They are taken as different people. If they are not, remove them."
+            )
+    return remarks

@@ -1,0 +1,119 @@
+"""A table of text cells that knows where each came from, and its columns."""
+
+import difflib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Array, Unreadable, fold
+from lib.errors import InputError
+
+
+def column_key(name: str) -> str:
+    """Column names match whatever their case, and whether they use spaces or underscores."""
+    return fold(name).replace(" ", "_")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` holds text, indexed by row number as a spreadsheet would show it."""
+
+    path: Path
+    cells: pd.DataFrame
+    decimal: str = "."
+    missing: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, name: str | None) -> bool:
+        return name is not None and column_key(name) in self._names
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {column_key(name): name for name in self.cells}
+
+    def take(self, mask: Array) -> "Table":
+        return self if mask.all() else replace(self, cells=self.cells[mask])
+
+    def require(self, key: str, names: Iterable[str | None]) -> None:
+        """Refuse the table if it lacks a column that the setting `key` names."""
+        for name in names:
+            if name is not None and name not in self:
+                close = difflib.get_close_matches(column_key(name), self._names, n=3)
+                shown = ", ".join(repr(self._names[k]) for k in close or list(self._names)[:8])
+                raise InputError(
+                    f"{self.path} has no column {name!r}, which `{key}` names. Correct the name. "
+                    f"{'The nearest are' if close else 'Its columns begin'}: {shown}."
+                )
+
+    def text(self, name: str) -> pd.Series:
+        """A column exactly as written."""
+        return self.cells[self._names[column_key(name)]]
+
+    def column(self, name: str, keep: Iterable[str] = ()) -> "Column":
+        """A column's distinct values. Those in `keep` are not taken for missing codes."""
+        codes, distinct = pd.factorize(self.text(name))
+        distinct = distinct.str.strip()
+        keys = distinct.str.lower()
+        if self.missing:
+            keys = keys.str.replace(ZERO_FRACTION, r"\1", regex=True)
+        absent = keys.isin({*USUAL_MISSING, *map(fold, self.missing)} - set(map(fold, keep)))
+        coded = int(np.bincount(codes)[absent & (distinct != "")].sum())
+        places = np.where(absent, -1, np.cumsum(~absent) - 1)
+        return Column(self, name, distinct[~absent].tolist(), places[codes], coded)
+
+    def ids(self, name: str | None, unique: bool = True) -> pd.Series:
+        """The id of each row as text: its row number, if there is no id column."""
+        if name is None:
+            return self.cells.index.to_series().astype("str")
+        self.require("id", [name])
+        ids = self.text(name).str.strip()
+        if (blank := ids == "").any():
+            fix = "Fill it in, or delete the row if it holds totals, units or a comment"
+            raise self.error(name, blank.idxmax(), f"the id is blank. {fix}")
+        if unique and (repeated := ids.duplicated()).any():
+            row = repeated.idxmax()
+            raise self.error(
+                name,
+                row,
+                f"id {ids[row]!r} is also in row {(ids == ids[row]).idxmax()}. Give each row its "
+                "own id. A column that repeats for one patient belongs under `patient`, and "
+                "several notes for one operation need `date` and `note_date`",
+            )
+        return ids
+
+    def error(self, name: str, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, column {name!r}, row {row}: {problem}.")
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row i holds `values[codes[i]]`, or nothing where the code is -1."""
+
+    table: Table
+    name: str
+    values: list[str]
+    codes: Array
+    missing_codes: int
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def read(self, parser: Callable[[list[str]], Array], fix: str = "") -> Array:
+        """Parse each distinct value once. `fix` is added to a message that ends "Correct it"."""
+        try:
+            parsed = parser(self.values)
+        except Unreadable as error:
+            row = self.table.cells.index[np.argmax(self.codes == error.position)]
+            value = self.values[error.position][:40]
+            problem = error.problem + (fix if error.problem.endswith("Correct it") else "")
+            raise self.table.error(self.name, row, f"{value!r} {problem}") from None
+        return np.append(
+            parsed, np.array(["nan" if parsed.dtype.kind == "f" else "NaT"], parsed.dtype)
+        )[self.codes]
