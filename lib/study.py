@@ -217,6 +217,16 @@ for _tag in ("bool", "int", "float", "timestamp", "value"):
     _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.construct_yaml_str)
 
 
+class _SettingsLoader(yaml.SafeLoader):
+    """Reads numbers, among them 1e-3, which YAML 1.1 takes for text."""
+
+
+_SettingsLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789")
+)
+_SettingsLoader.add_constructor("tag:yaml.org,2002:timestamp", _SettingsLoader.construct_yaml_str)
+
+
 def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         source = path.read_bytes()
@@ -224,7 +234,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         if not isinstance(keys, dict):
             raise InputError(f"{path} is not a study file. Draft one with `riskbook init`.")
         # These have no schema here to say which of their values are numbers.
-        typed = yaml.safe_load(source) if keys.keys() & {"models", "analytes"} else {}
+        typed = yaml.load(source, _SettingsLoader) if keys.keys() & {"models", "analytes"} else {}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a study file.") from None
     except yaml.MarkedYAMLError as error:

@@ -63,6 +63,7 @@ class Doubt:
     check: Check
     column: str
     problem: str
+    cohort: str = "development"
 
 
 @dataclass(frozen=True)

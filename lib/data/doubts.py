@@ -7,7 +7,7 @@ import pandas as pd
 
 from lib.data.cohort import Doubt
 from lib.data.table import Column
-from lib.data.values import Array, looks_like_date
+from lib.data.values import Array, decimal_marks, looks_like_date
 
 GIVE_AWAY_AUC = 0.95
 _ID_NAME = re.compile(
@@ -38,19 +38,15 @@ def wrong_kind(column: Column) -> Doubt | None:
     if (words > 3 and distinct > 0.2 and len(sample) > 10) or (words > 20 and distinct > 0.02):
         return Doubt("free_text", column.name, "holds free text")
     if whole:
-        counter = distinct == 1 and rows >= 20 and set(np.diff(numbers)) == {1}
-        unique = distinct > 0.95 and rows >= 200
-        is_id = (
-            counter
-            or unique
-            or (named_like_id(column.name) and distinct > 0.3 and rows >= 20 and max(numbers) > 20)
-        )
+        counter = distinct == 1 and set(np.diff(numbers)) == {1}
+        marked = named_like_id(column.name) or min(numbers) >= 1e6
+        is_id = counter or (distinct > 0.95 and rows >= 200) or (marked and distinct > 0.3)
     else:
-        wordy = (
-            np.mean([not re.fullmatch(r"[-+−]?[\d., ]+([eE][-+]?\d+)?", v) for v in sample]) > 0.5
-        )
-        is_id = bool(wordy) and distinct > 0.3 and len(sample) >= 20
-    return Doubt("identifier", column.name, "looks like an identifier") if is_id else None
+        codes = np.mean([not decimal_marks(value) for value in sample]) > 0.5
+        is_id = bool(codes) and (distinct > 0.3 or len(column.values) > 2000)
+    if is_id and len(sample) >= 20:
+        return Doubt("identifier", column.name, "looks like an identifier")
+    return None
 
 
 def gives_away(name: str, values: pd.Series, outcomes: pd.DataFrame) -> Doubt | None:
@@ -110,5 +106,8 @@ def unit_shift(values: Array, usual: list[float], limits: tuple[float, float] | 
     )
     apart = min(low, usual[0]) > 0 and (above or below)
     if outside > 0.75 or (len(values) >= 20 and (apart or outside > 0.5)):
-        return f"seems to be in another unit: its median is {median:.2g}, against {usual[1]:g}"
+        expected = (
+            f"{limits[0]:g} to {limits[1]:g}" if limits and outside > 0.5 else f"{usual[1]:g}"
+        )
+        return f"seems to be in another unit: its median is {median:g}, against {expected}"
     return None

@@ -38,8 +38,6 @@ def load_registry(study: Study) -> Dataset:
             continue
         if doubt := wrong_kind(column):
             doubts.append(doubt)
-            if not (declared.type or declared.range) and doubt.check == "free_text":
-                declared = declared.model_copy(update={"type": "category"})
         variables[name] = variable = settle(column, declared, patients)
         for cohort, rows in selections.items():
             if name not in rows.table:
@@ -58,9 +56,7 @@ def load_registry(study: Study) -> Dataset:
             if variable.type == "number" and (cohort != "development" or variable.range):
                 usual = quartiles(data["development"][name])
                 if shift := unit_shift(typed.as_read, usual, variable.range):
-                    doubts.append(
-                        Doubt("unit", name, f"in {rows.table.path.name} ({cohort}) {shift}")
-                    )
+                    doubts.append(Doubt("unit", name, shift, cohort))
     for cohort, columns in data.items():
         if not columns:
             raise InputError(
@@ -179,7 +175,9 @@ def _grouper(
     """How to group any table's rows by a column: by its levels, or by thirds of a number."""
     column = development.column(name, keep=declared.levels or [])
     if not column.values:
-        raise InputError(f"{development.path}, column {name!r} is empty. Take it from `subgroups`.")
+        raise InputError(
+            f"{development.path}, column {name!r} is empty. Remove it from `subgroups`."
+        )
     variable = settle(column, declared, patients)
     if variable.type == "number" and len(set(map(fold, column.values))) <= 4:
         variable = settle(column, Variable(type="category"), patients)
@@ -208,7 +206,13 @@ def _true_risks(truth: Table, key: str | None, ids: pd.Series, names: list[str])
 
 
 def _remarks(section: Registry | Notes, selections: dict[str, Selection]) -> list[str]:
-    development, remarks = selections["development"], []
+    development = selections["development"]
+    headers = {rows.table.path.name: rows.table.header_row for rows in selections.values()}
+    remarks = [
+        f"The header of {name} is in row {row}. The rows above it are ignored."
+        for name, row in headers.items()
+        if row > 1
+    ]
     for outcome in section.outcomes:
         if outcome.positive:
             found = parse(

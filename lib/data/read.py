@@ -1,6 +1,7 @@
 """The one reader: CSV or TSV (also gzipped), Excel and Parquet, as a table of text cells.
 
-Nothing is typed here, so `007` stays `007`. Rows are numbered as a spreadsheet shows them.
+Nothing is typed here, so `007` stays `007`. Rows are numbered as a spreadsheet shows them. Text
+goes through `csv` because it alone keeps blank rows in the count and reports an unclosed quote.
 """
 
 import csv
@@ -11,9 +12,10 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import charset_normalizer
 import numpy as np
@@ -57,14 +59,17 @@ def read_table(
     path = Path(path)
     keys = {column_key(name) for name in expect if name}
     suffix = path.suffix.lower()
+    header_row, delimiter = 1, ""
     try:
         _limit(path, path.stat().st_size, MAX_BYTES, "bytes")
         if suffix in (".parquet", ".pq"):
             cells = _read_parquet(path)
         elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-            cells = _collect(path, _sheet_rows(path, keys), keys)
+            cells, header_row = _collect(path, _sheet_rows(path, keys), keys)
         else:
-            cells = _collect(path, _text_rows(path, keys), keys)
+            text = _open_text(path)
+            delimiter = max(",;\t|", key=lambda mark: _fit(text, mark, keys))
+            cells, header_row = _collect(path, _text_rows(path, text, delimiter, keys), keys)
     except _DAMAGED as error:
         raise InputError(
             f"{path} is damaged, locked with a password, or not a {suffix} file ({error}). "
@@ -79,7 +84,9 @@ def read_table(
         raise InputError(f"{path} has no rows of data. Export it again, with a header and rows.")
     _refuse_totals(path, cells)
     marks = Counter(map(decimal_marks, cells.head(_HEAD).to_numpy().ravel()))
-    return Table(path, cells, "," if marks[","] > marks["."] else ".", missing)
+    # Semicolons suggest a country where 1.234 is over a thousand.
+    usual = "" if delimiter == ";" and not marks["."] else "."
+    return Table(path, cells, header_row, "," if marks[","] > marks["."] else usual, missing)
 
 
 def _limit(path: Path, size: int, limit: int, what: str) -> None:
@@ -93,43 +100,43 @@ def _limit_shape(path: Path, rows: int, columns: int) -> None:
     _limit(path, rows * columns, MAX_CELLS, "cells")
 
 
-def _text_rows(path: Path, keys: set[str]) -> Iterator[Row]:
+def _open_text(path: Path) -> TextIO:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         buffer = io.BytesIO()
         while block := file.read(1 << 24):
             buffer.write(block)
             _limit(path, buffer.tell(), MAX_BYTES, "bytes once unpacked")
+    buffer.seek(0)
     match = charset_normalizer.from_bytes(
         buffer.getvalue(), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
     ).best()
     if match is None:
         raise InputError(f"{path} is not text. Save it as CSV (UTF-8), .xlsx or .parquet.")
-    text = io.TextIOWrapper(buffer, match.encoding.replace("utf_8", "utf_8_sig"), newline="")
-    del match
+    return io.TextIOWrapper(buffer, match.encoding.replace("utf_8", "utf_8_sig"), newline="")
+
+
+def _peek(text: TextIO, delimiter: str, keys: set[str]) -> tuple[list[Row], Row]:
+    """The first rows, and the header among them."""
     csv.field_size_limit(MAX_CELL_LENGTH)
+    head: list[Row] = [[]]
+    with suppress(csv.Error):  # The full reading reports it, with its row.
+        head.extend(islice(csv.reader(text, delimiter=delimiter), _HEAD))
+    text.seek(0)
+    return head, head[_find_header(head, keys)]
 
-    def rows(**dialect: Any) -> Iterator[Row]:
-        text.seek(0)
-        return csv.reader(text, **dialect)
 
-    def fit(delimiter: str) -> tuple[int, int, int]:
-        """How many expected names the header has, and how many rows match its width."""
-        try:
-            head = list(islice(rows(delimiter=delimiter), _HEAD))
-        except csv.Error:
-            return (0, 0, 0)
-        header = head[_find_header(head, keys)] if head else []
-        even = sum(len(row) == len(header) > 1 for row in head)
-        return (_matches(header, keys), even, len(header))
+def _fit(text: TextIO, delimiter: str, keys: set[str]) -> tuple[int, int, int]:
+    """A delimiter is better if it shows more expected names, then more rows of equal width."""
+    head, header = _peek(text, delimiter, keys)
+    return _matches(header, keys), sum(len(row) == len(header) > 1 for row in head), len(header)
 
-    delimiter = max(",;\t|", key=fit)
+
+def _text_rows(path: Path, text: TextIO, delimiter: str, keys: set[str]) -> Iterator[Row]:
+    # Unless the header is padded too, a note's leading spaces are its own: offsets count them.
+    padded = any(name.startswith(" ") for name in _peek(text, delimiter, keys)[1][1:])
     number = 0
     try:
-        head = list(islice(rows(delimiter=delimiter), _HEAD))
-        header = head[_find_header(head, keys)] if head else []
-        # Otherwise a note's leading spaces are its own, and offsets into it count them.
-        padded = any(name.startswith(" ") for name in header[1:])
-        for row in rows(delimiter=delimiter, skipinitialspace=padded, strict=True):
+        for row in csv.reader(text, delimiter=delimiter, skipinitialspace=padded, strict=True):
             number += 1
             yield row
     except csv.Error as error:
@@ -192,19 +199,20 @@ def _matches(row: Row, keys: set[str]) -> int:
 
 
 def _find_header(head: list[Row], keys: set[str]) -> int:
-    """The first row with the most expected names or, with none, the first that is nearly full."""
+    """Of the rows with the most expected names, the first that is nearly as full as any."""
     matches = [_matches(row, keys) for row in head]
-    if max(matches) > 0:
-        return matches.index(max(matches))
     # R and pandas leave the first column unnamed, so it does not count.
-    filled = [sum(bool(cell.strip()) for cell in row[len(row) > 1 :]) for row in head]
-    return next(place for place, count in enumerate(filled) if count >= 0.75 * max(filled))
+    filled = {
+        place: sum(bool(cell.strip()) for cell in row[1:]) or 0.5 * any(map(str.strip, row))
+        for place, row in enumerate(head)
+        if matches[place] == max(matches)
+    }
+    return next(place for place in filled if filled[place] >= 0.75 * max(filled.values()))
 
 
-def _collect(path: Path, rows: Iterator[Row], keys: set[str]) -> pd.DataFrame:
-    head = list(islice(rows, _HEAD))
-    if not head:
-        return pd.DataFrame()
+def _collect(path: Path, rows: Iterator[Row], keys: set[str]) -> tuple[pd.DataFrame, int]:
+    """The cells below the header, and the header's row number."""
+    head = list(islice(rows, _HEAD)) or [[]]
     place = _find_header(head, keys)
     header = head[place]
     width = len(header)
@@ -236,7 +244,7 @@ def _collect(path: Path, rows: Iterator[Row], keys: set[str]) -> pd.DataFrame:
         if len(batch) >= _BATCH:
             store()
     store()
-    return _frame(path, header, [pa.chunked_array(chunk) for chunk in chunks], numbers)
+    return _frame(path, header, list(map(pa.chunked_array, chunks)), numbers), place + 1
 
 
 def _frame(path: Path, header: Row, columns: list[pa.ChunkedArray], numbers: Any) -> pd.DataFrame:

@@ -26,12 +26,12 @@ class Selection:
     patients: pd.Series
     flow: tuple[tuple[str, int, int], ...] = ()
 
-    def keep(self, step: str, mask: Array) -> "Selection":
+    def keep(self, step: str, mask: Array | pd.Series) -> "Selection":
         mask = np.asarray(mask)
         if not mask.any():
             raise InputError(
                 f"{self.table.path}: no rows are left at the step {step!r}. "
-                "Check the study file against the table."
+                "Check `include`, `date`, `note_date` and `validate_from` against the table."
             )
         patients = self.patients[mask]
         flow = (*self.flow, (step, len(patients), patients.nunique()))
@@ -40,35 +40,38 @@ class Selection:
 
 def select(section: Registry | Notes) -> dict[str, Selection]:
     """The "development" rows, then any "external" and "later" ones."""
-    cohorts = {"development": _eligible(section.path, section, external=False)}
+    text = section.text if isinstance(section, Notes) else None
+    rows = _eligible(section.path, section, external=False)
+    cohorts = {"development": rows}
     if section.external:
         cohorts["external"] = _eligible(section.external, section, external=True)
     if section.date and section.validate_from:
-        rows, start = cohorts["development"], section.validate_from
-        rows = rows.keep(f"Has a {section.date}", ~np.isnat(_dates(rows.table, section.date)))
-        late = _dates(rows.table, section.date) >= np.datetime64(start)
-        cohorts["development"] = rows.keep(f"Before {start} (validate_from)", ~late)
-        later = rows.keep(f"From {start} (validate_from)", late)
-        seen = later.patients.isin(cohorts["development"].patients)
-        cohorts["later"] = later.keep("Patient not in the development cohort", ~seen)
-    if isinstance(section, Notes):
-        cohorts = _separate_identical_notes(cohorts, section.text)
+        cohorts |= _split(rows, section.date, section.validate_from, text)
+    if text:
+        if external := cohorts.get("external"):
+            seen = _wording(external, text).isin(_wording(cohorts["development"], text).dropna())
+            cohorts["external"] = external.keep("Not a copy of a development note", ~seen)
+        for name, rows in cohorts.items():
+            cohorts[name] = replace(rows, patients=_join(rows.patients, _wording(rows, text)))
     return cohorts
 
 
 def source_columns(outcomes: list[Outcome]) -> list[str]:
-    """The columns that outcomes are read from."""
-    composites = {outcome.name for outcome in outcomes if outcome.any_of}
-    names = (name for outcome in outcomes for name in outcome.any_of or [outcome.name])
-    return [
-        name
-        for name in dict.fromkeys(names)
-        if name not in composites or any(name in o.any_of and o.name == name for o in outcomes)
-    ]
+    """The columns that outcomes are read from. A composite may build on an earlier one."""
+    columns, composites = [], []
+    for outcome in outcomes:
+        columns += [name for name in outcome.any_of or [outcome.name] if name not in composites]
+        if outcome.any_of:
+            composites.append(outcome.name)
+    return list(dict.fromkeys(columns))
 
 
 def read_outcomes(table: Table, outcomes: list[Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The outcomes that a table collected, and the components of composite ones."""
+    """The outcomes that a table collected, and the components of composite ones.
+
+    A composite is unknown where no component is positive and one is unknown. It is not collected
+    if a component is not: only its events could be known, which would bias every figure.
+    """
     positives = {column_key(outcome.name): outcome.positive for outcome in outcomes}
     known = {
         name: _read_flags(table, name, positives.get(column_key(name), []))
@@ -76,13 +79,14 @@ def read_outcomes(table: Table, outcomes: list[Outcome]) -> tuple[pd.DataFrame, 
         if name in table
     }
     known = {name: flags for name, flags in known.items() if not np.isnan(flags).all()}
-    components = {}
+    found, components = {}, {}
     for outcome in outcomes:
-        if outcome.any_of and all(name in known for name in outcome.any_of):
+        names = outcome.any_of or [outcome.name]
+        if all(name in known for name in names):
             components |= {name: known[name] for name in outcome.any_of}
-            parts = np.stack([known[name] for name in outcome.any_of])
-            known[outcome.name] = np.where((parts == 1).any(axis=0), 1.0, parts.max(axis=0))
-    found = {outcome.name: known[outcome.name] for outcome in outcomes if outcome.name in known}
+            parts = np.stack([known[name] for name in names])
+            flags = np.where((parts == 1).any(axis=0), 1.0, parts.max(axis=0))
+            known[outcome.name] = found[outcome.name] = flags
     index = pd.RangeIndex(len(table))
     return pd.DataFrame(found, index), pd.DataFrame(components, index)
 
@@ -137,9 +141,14 @@ def _passes(table: Table, name: str, wanted: Filter) -> Array:
     column = table.column(name, keep=wanted.values)
     if wanted.values:
         keys = {YES_NO.get(fold(value), fold(value)) for value in wanted.values}
-        return column.read(
-            lambda values: np.array([YES_NO.get(fold(v), fold(v)) in keys for v in values], float)
-        ) == 1
+        return (
+            column.read(
+                lambda values: np.array(
+                    [YES_NO.get(fold(v), fold(v)) in keys for v in values], float
+                )
+            )
+            == 1
+        )
     if isinstance(wanted.min or wanted.max, datetime.date):
         values = _dates(table, name).astype("datetime64[D]")
     else:
@@ -164,20 +173,29 @@ def _latest_notes(rows: Selection, date: str, note_date: str) -> Selection:
     return rows.keep("Latest note for its operation", latest)
 
 
-def _separate_identical_notes(cohorts: dict[str, Selection], text: str) -> dict[str, Selection]:
-    def wording(rows: Selection) -> pd.Series:
-        return rows.table.text(text).map(lambda note: " ".join(note.lower().split()))
+def _split(
+    rows: Selection, date: str, start: datetime.date, text: str | None
+) -> dict[str, Selection]:
+    """Overlaps go before the split, so that both cohorts' flows account for the whole table."""
+    dates = pd.Series(_dates(rows.table, date), rows.ids.index)
+    rows = rows.keep(f"Has a date in {date}", dates.notna())
+    late = dates.dropna() >= pd.Timestamp(start)
+    overlaps = {"Not a later row of a development patient": rows.patients}
+    if text:
+        overlaps["Not a later copy of a development note"] = _wording(rows, text)
+    for step, keys in overlaps.items():
+        seen = late & keys.isin(keys[~late].dropna())
+        rows = rows.keep(step, ~seen[rows.ids.index])
+    late = late[rows.ids.index]
+    return {
+        "development": rows.keep(f"Before {start}", ~late),
+        "later": rows.keep(f"From {start}", late),
+    }
 
-    developed = wording(cohorts["development"])
-    separate = {}
-    for name, rows in cohorts.items():
-        notes = developed
-        if name != "development":
-            notes = wording(rows)
-            new = (notes == "") | ~notes.isin(developed)
-            rows, notes = rows.keep("Note not in the development cohort", new), notes[new]
-        separate[name] = replace(rows, patients=_join(rows.patients, notes.mask(notes == "")))
-    return separate
+
+def _wording(rows: Selection, text: str) -> pd.Series:
+    """Notes that differ only in case or spacing are identical. Blank ones are not."""
+    return rows.table.text(text).map(lambda note: " ".join(note.lower().split()) or None)
 
 
 def _join(patients: pd.Series, notes: pd.Series) -> pd.Series:
@@ -187,7 +205,7 @@ def _join(patients: pd.Series, notes: pd.Series) -> pd.Series:
     links = (codes[notes.notna()], twins.to_numpy())
     if np.array_equal(*links):
         return patients
-    # Imported here because scipy takes a tenth of the time that `check` may.
+    # Most studies never get here, and scipy is slow to import.
     from scipy.sparse import coo_array, csgraph
 
     graph = coo_array((np.ones(len(twins)), links), shape=(len(names), len(names)))

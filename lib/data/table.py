@@ -20,11 +20,16 @@ def column_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` holds text, indexed by row number as a spreadsheet would show it."""
+    """`cells` holds text, indexed by row number as a spreadsheet would show it.
+
+    `decimal` is the file's usual decimal mark, or "" if that is unclear. `missing` lists the codes
+    for "not recorded", beside the usual ones.
+    """
 
     path: Path
     cells: pd.DataFrame
-    decimal: str = "."
+    header_row: int
+    decimal: str
     missing: Sequence[str] = ()
 
     def __len__(self) -> int:
@@ -114,6 +119,5 @@ class Column:
             value = self.values[error.position][:40]
             problem = error.problem + (fix if error.problem.endswith("Correct it") else "")
             raise self.table.error(self.name, row, f"{value!r} {problem}") from None
-        return np.append(
-            parsed, np.array(["nan" if parsed.dtype.kind == "f" else "NaT"], parsed.dtype)
-        )[self.codes]
+        nothing = np.array([None]).astype(parsed.dtype)
+        return np.append(parsed, nothing)[self.codes]

@@ -1,0 +1,96 @@
+"""The text of `riskbook check`. It is for the analyst, so its counts are exact."""
+
+import textwrap
+from collections.abc import Iterable
+
+import pandas as pd
+
+from lib.data.checks import require_sound
+from lib.data.cohort import Cohort, Dataset
+from lib.study import Section, Study
+
+
+def summarise(study: Study) -> str:
+    """Rows, events and missingness. Raises, as `require_sound` does, if anything is unsettled."""
+    parts = [study.title]
+    for name, dataset in require_sound(study).items():
+        section = getattr(study, name)
+        for role, cohort in {"development": dataset.development, **dataset.validation}.items():
+            path = section.external if role == "external" else section.path
+            parts.append(f"{name.capitalize()}, {role} cohort: {len(cohort):,} rows of {path}")
+            parts += [textwrap.indent(part, "  ") for part in _cohort(cohort, dataset)]
+        if remarks := _remarks(study, section, dataset):
+            parts.append("\n".join([f"{name.capitalize()}, to note:", *remarks]))
+    return "\n\n".join([*parts, "Nothing is unsettled."])
+
+
+def _cohort(cohort: Cohort, dataset: Dataset) -> list[str]:
+    flow = cohort.flow.assign(dropped=-cohort.flow["rows"].diff().fillna(0).astype(int))
+    outcomes = [
+        (name, int(labels.sum()), f"{labels.mean():.1%}", int(labels.isna().sum()))
+        for name, labels in cohort.outcomes.items()
+    ]
+    variables = [
+        (
+            name,
+            v.type,
+            v.timing or "",
+            f"{cohort.data[name].isna().mean():.1%}",
+            _values(cohort, name),
+        )
+        for name, v in cohort.variables.items()
+    ]
+    tables = [
+        flow,
+        pd.DataFrame(outcomes, columns=["outcome", "events", "rate", "unknown"]),
+        pd.DataFrame(variables, columns=["variable", "type", "timing", "missing", "values"]),
+        cohort.set_missing.rename(columns={"variable": "set to missing or pooled"}),
+    ]
+    parts = [_aligned(table) for table in tables if len(table)]
+    development = dataset.development
+    expected = [*development.outcomes, *development.variables]
+    if absent := [name for name in expected if name not in {*cohort.outcomes, *cohort.variables}]:
+        parts.append(_listed("Not collected", absent))
+    return parts
+
+
+def _values(cohort: Cohort, name: str) -> str:
+    variable, values = cohort.variables[name], cohort.data[name]
+    if variable.levels:
+        return textwrap.shorten(", ".join(variable.levels), 60, placeholder=" ...")
+    if variable.type == "binary":
+        return f"{values.mean():.1%} yes"
+    extent = f"from {values.min():g} to {values.max():g} {variable.unit or ''}"
+    return f"median {values.median():g}, {extent}"
+
+
+def _remarks(study: Study, section: Section, dataset: Dataset) -> list[str]:
+    cohort, remarks = dataset.development, list(dataset.remarks)
+    known = cohort.known_at(study.predict_at)
+    lists = {
+        "No timing, so taken as known before surgery": [
+            name for name, variable in cohort.variables.items() if variable.timing is None
+        ],
+        f"Not yet known at `predict_at: {study.predict_at}`": [
+            name for name in cohort.variables if name not in known
+        ],
+        "Excluded": getattr(section, "exclude", []),
+        **{f"Accepted despite the {check} check": names for check, names in section.accept.items()},
+    }
+    remarks += [_listed(title, names) for title, names in lists.items() if names]
+    return [textwrap.indent(remark, "  ") for remark in remarks]
+
+
+def _listed(title: str, names: Iterable[str]) -> str:
+    text = f"{title}: {', '.join(names)}."
+    return textwrap.fill(text, 98, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    columns = []
+    for name, values in table.items():
+        counts = values.dtype.kind == "i"
+        cells = [str(name), *(f"{value:,}" if counts else value for value in values)]
+        pad = str.rjust if counts or name in ("rate", "missing") else str.ljust
+        columns.append([pad(cell, max(map(len, cells))) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
