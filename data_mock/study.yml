@@ -325,3 +325,17 @@ registry:
       creatinine: 106
       icu_hours: 317
 
+notes:
+  path: notes.csv.gz
+  truth: note_true_risks.csv.gz
+  id: operation_id
+  patient: patient_id
+  text: note
+  outcome:
+    name: morbidity_or_death
+    label: Major morbidity or death
+    definition: >-
+      Death, stroke, renal failure, reoperation, deep sternal infection or ventilation for more
+      than 24 hours after isolated CABG
+    any_of: [death, stroke, renal_failure, reoperation, deep_sternal_infection, prolonged_ventilation]
+  subgroups: [sex]
