@@ -16,9 +16,9 @@ _SITE = Site(
     recurring=0,
     illness_shift=0.3,
     isolated_cabg=True,
-    creatinine=(35, 54, 72, 90, 120, 190, 310, 585, 1250),
+    creatinine=(35, 54, 72, 90, 114, 178, 315, 620, 1250),
 )
-_BUN = (3, 8.5, 13, 17, 24, 36, 47, 66, 140)
+_BUN = (3, 8.5, 13, 16.5, 22.5, 34, 46, 67, 140)
 # The registry's outcomes that are also part of the composite, under the notes table's names.
 _IN_COMPOSITE = {
     "death_30d": "death",
@@ -118,8 +118,8 @@ def composite_truth(registry: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame
     """
     parts = pd.DataFrame(
         {
-            "bun": 1.7 * np.log(facts["bun"].clip(10, 70) / 16),
-            "creatinine": 1.65 * np.log(facts["creatinine"].clip(0.7, 5)),
+            "bun": 2.6 * np.log(facts["bun"].clip(15, 45) / 16),
+            "creatinine": 2.4 * np.log(facts["creatinine"].clip(0.9, 3.5)),
             "ejection_fraction": 0.025 * (55 - facts["ejection_fraction"]).clip(lower=0),
             "haemoglobin": 0.15 * (13 - facts["haemoglobin"]).clip(lower=0),
             "age": 0.015 * (facts["age"] - 65),
@@ -127,7 +127,7 @@ def composite_truth(registry: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame
     )
     effects = pd.Series(
         {
-            "labs_pending": 1.6,
+            "labs_pending": 1.8,
             "frailty": 1.1,
             "recent_infarct": 0.5,
             "home_oxygen": 0.9,

@@ -28,7 +28,7 @@ def write_notes(facts: pd.DataFrame, seed: int) -> list[str]:
     random = Random(seed)
     # Evenly spaced quantiles, so that every seed has a handful of very long notes.
     spread = ndtri((np.arange(len(facts)) + 0.5) / len(facts))
-    entries = np.exp(2.3 * spread - 1.9).clip(max=120).astype(int).tolist()
+    entries = np.exp(2.7 * spread - 2.7).clip(max=130).astype(int).tolist()
     random.shuffle(entries)
     rows = facts.to_dict("records")
     return [_note(row, count, random) for row, count in zip(rows, entries, strict=True)]

@@ -34,7 +34,7 @@ sections:
   - heading: "[CARDIOTHORACIC SURGERY CONSULT|Cardiac Surgery Consultation|CT Surgery Preoperative H&P]"
     lines:
       - say: "[Date of service|Date|Seen] {date} {time}."
-      - {chance: 0.4, say: "[Reason for consult|Chief complaint|CC]: [coronary artery disease|evaluation for CABG|chest pain|multivessel CAD]."}
+      - {chance: 0.7, say: "[Reason for consult|Chief complaint|CC]: [coronary artery disease|evaluation for CABG|chest pain|multivessel CAD]."}
 
   - heading: "[HISTORY OF PRESENT ILLNESS|HPI|History]"
     lines:
@@ -45,7 +45,9 @@ sections:
       - {if: shock, say: "[Now in cardiogenic shock on dobutamine <3-8> mcg/kg/min|Balloon pump placed for cardiogenic shock|Developed shock in the cath lab and remains on pressors]."}
       - {if: frailty, say: "[{He} is frail and needs help with bathing and dressing|{He} uses a walker and has fallen <2-4> times this year|Mostly in a wheelchair, and frailty is a concern|Family describes {him} as frail and deconditioned]."}
       - {unless: frailty, chance: 0.5, say: "[{He} is independent in daily activities|{He} walks <1-3> miles most days|{He} still does {his} own yard work|Not frail|{He} does not use a cane or walker]."}
-      - {chance: 0.5, say: "[Denies|No] [syncope|palpitations|fever], [nausea|melena|chills] or [weight loss|cough|recent illness]."}
+      - {chance: 0.7, say: "[Denies|No] [syncope|palpitations|fever], [nausea|melena|chills] or [weight loss|cough|recent illness]."}
+      - {chance: 0.9, say: "[The discomfort lasts <2-15> minutes and does not wake {him} at night|Episodes come <2-6> times a week, usually after meals or in cold weather|{He} first put the symptoms down to indigestion and tried antacids without relief|Nitroglycerin helps within <2-5> minutes]."}
+      - {chance: 0.9, say: "[Cardiology felt that the anatomy was not suitable for stenting|The films were reviewed at the heart team meeting and surgery was favored|We are asked for an opinion on bypass grafting|History is from the patient, {his} family and the chart]."}
 
   - heading: "[PAST MEDICAL HISTORY|PMH|Past history]"
     list:
@@ -68,27 +70,35 @@ sections:
       - {if: cirrhosis, say: "[Cirrhosis|Alcoholic cirrhosis|Hepatitis C with cirrhosis]"}
       - {unless: cirrhosis, chance: 0.03, say: "[Fatty liver without cirrhosis|No cirrhosis]"}
       - {if: redo, say: "[CABG|Heart surgery] by sternotomy <6-20> years ago"}
-      - {chance: 0.5, say: "[GERD|Osteoarthritis|Gout|Hypothyroidism|Depression|Low back pain|Glaucoma|Migraine]"}
-      - {chance: 0.4, say: "[Appendectomy|Cholecystectomy|Knee replacement|Hernia repair|Cataract surgery] in <1985-2013>"}
+      - {chance: 0.7, say: "[GERD|Osteoarthritis|Gout|Hypothyroidism|Depression|Low back pain|Glaucoma|Migraine]"}
+      - {chance: 0.7, say: "[Appendectomy|Cholecystectomy|Knee replacement|Hernia repair|Cataract surgery] in <1985-2013>"}
 
   - heading: "[MEDICATIONS|Home medications|Meds]"
     list:
       - {chance: 0.9, say: "[Aspirin|ASA] [81|325] mg daily"}
-      - {chance: 0.7, say: "[Metoprolol [25|50] mg BID|Carvedilol [6.25|12.5] mg BID|Metoprolol CR [50|100] mg daily]"}
+      - {chance: 0.9, say: "[Metoprolol [25|50] mg BID|Carvedilol [6.25|12.5] mg BID|Metoprolol CR [50|100] mg daily]"}
       - {if: high_cholesterol, chance: 0.9, say: "[Atorvastatin [40|80]|Rosuvastatin [10|20]] mg [nightly|daily]"}
       - {if: hypertension, chance: 0.7, say: "[Lisinopril [10|20]|Amlodipine [5|10]|Losartan [50|100]] mg daily"}
       - {if: insulin, say: "Insulin glargine <10-48> units nightly"}
       - {if: heart_failure, chance: 0.7, say: "Furosemide [20|40|80] mg daily"}
-      - {chance: 0.3, say: "[Nitroglycerin 0.4 mg PRN|Pantoprazole 40 mg daily|Vitamin D 1000 units daily|Acetaminophen 650 mg PRN]"}
+      - {chance: 0.6, say: "[Nitroglycerin 0.4 mg PRN|Pantoprazole 40 mg daily|Vitamin D 1000 units daily|Acetaminophen 650 mg PRN]"}
 
   - heading: "[SOCIAL AND FAMILY HISTORY|Social history|SH/FH]"
     lines:
       - {if: current_smoker, say: "[Smokes <5-30> cigarettes a day|Current smoker, <15-60> pack-years]."}
       - {if: ever_smoked, unless: current_smoker, say: "[Former smoker|Quit smoking <2-15> years ago]."}
       - {unless: ever_smoked, say: "[Never smoked|No tobacco use]."}
-      - {chance: 0.4, say: "Lives [alone|with {his} spouse|with family|near {his} sister]."}
-      - {chance: 0.3, say: "[Father|Mother|Brother] had [bypass surgery|coronary stents|cancer] at <48-79>."}
-      - {chance: 0.4, say: "[NKDA|Allergic to [penicillin|sulfa|codeine|latex]]."}
+      - {chance: 0.7, say: "Lives [alone|with {his} spouse|with family|near {his} sister]."}
+      - {chance: 0.6, say: "[Father|Mother|Brother] had [bypass surgery|coronary stents|cancer] at <48-79>."}
+      - {chance: 0.7, say: "[NKDA|Allergic to [penicillin|sulfa|codeine|latex]]."}
+      - {chance: 0.8, say: "[Drinks <1-4> beers a week|Rare alcohol|No alcohol], [no recreational drugs|denies drug use]."}
+      - {chance: 0.7, say: "[Worked as a|Trained as a] [teacher|truck driver|bookkeeper|welder|cook|mail carrier]."}
+
+  - heading: "[REVIEW OF SYSTEMS|ROS|Systems review]"
+    lines:
+      - say: "[Negative for|Denies|No] [headache|night sweats|vision change], [dysphagia|abdominal pain|hematuria] or [easy bruising|rash|seizures]."
+      - {chance: 0.8, say: "[Positive for|Endorses] [snoring|nocturia x<1-3>|knee stiffness|mild hearing loss|heartburn]."}
+      - {chance: 0.8, say: "[A 10-point review is otherwise negative|All other systems reviewed and negative|No problems with anesthesia or bleeding in the past]."}
 
   - heading: "[PHYSICAL EXAM|Examination|Exam]"
     lines:
@@ -97,8 +107,10 @@ sections:
       - {unless: shock, chance: 0.5, say: "[No acute distress|Alert and oriented|Resting comfortably]."}
       - {if: heart_failure, chance: 0.7, say: "[Bibasilar crackles|<1-3>+ ankle edema|Neck veins distended]."}
       - {unless: heart_failure, chance: 0.7, say: "[Lungs clear|Clear to auscultation|No edema]."}
-      - {chance: 0.6, say: "[No murmur or rub|Normal S1 and S2|No carotid bruits|Abdomen soft, nontender]."}
-      - {chance: 0.3, say: "[No varicose veins|Radial pulses 2+ bilaterally|Leg veins look usable]."}
+      - {chance: 0.8, say: "[No murmur or rub|Normal S1 and S2|No carotid bruits|Abdomen soft, nontender]."}
+      - {chance: 0.6, say: "[No varicose veins|Radial pulses 2+ bilaterally|Leg veins look usable]."}
+      - {chance: 0.9, say: "[Sclerae anicteric, mucous membranes moist|Neck supple, trachea midline|Dentition in fair repair|Skin intact, no rash over the chest]."}
+      - {chance: 0.7, say: "[Moves all four limbs|Cranial nerves grossly intact|Right wrist access site without hematoma]."}
 
   - heading: "[LABS|Laboratory data|Recent labs]"
     lines:
@@ -112,7 +124,8 @@ sections:
     lines:
       - say: "[Cath|Catheterization|Angiogram]: [LAD|Proximal LAD|Left main] <6-9>0%, [circumflex|OM1|ramus] <5-9>0%[|, RCA <6-9>0%|, RCA occluded]."
       - {if: states_ejection_fraction, say: "[Echo: EF {ejection_fraction}%|LVEF {ejection_fraction}%|Echo shows an ejection fraction of {ejection_fraction}%|EF is {ejection_fraction}% by echo][|, no significant valve disease|, trace MR]."}
-      - {chance: 0.2, say: "[Chest film shows no mass|Aorta measures 3.<0-8> cm|Vein mapping: <3-4>.<0-9> mm at the thigh]."}
+      - {chance: 0.5, say: "[Chest film shows no mass|Aorta measures 3.<0-8> cm|Vein mapping: <3-4>.<0-9> mm at the thigh]."}
+      - {chance: 0.8, say: "[ECG|EKG]: QRS <78-112> ms, QTc <395-465> ms[|, nonspecific T wave changes]."}
 
   - heading: "[ASSESSMENT AND PLAN|Impression and plan|A/P]"
     lines:
@@ -120,8 +133,10 @@ sections:
       - {if: urgent, say: "[Plan|Recommend] [urgent|inpatient] CABG [x<2-4>|this admission|in <1-4> days]."}
       - {if: emergency, say: "[Needs|Proceeding to] [emergent|emergency] CABG [now|tonight|x<2-4>]."}
       - {if: redo, chance: 0.7, say: "[This will be a redo operation|Chest CT to plan redo sternotomy]."}
-      - {chance: 0.7, say: "[Risks, benefits and alternatives discussed|Discussed bleeding, infection, stroke and death|Questions answered][, and {he} agrees to proceed|; consent signed]."}
-      - {chance: 0.4, say: "[Type and cross <2-4> units|Continue aspirin|NPO before surgery|Recheck creatinine in <1-3> days|Nasal mupirocin BID]."}
+      - {chance: 0.9, say: "[Risks, benefits and alternatives discussed|Discussed bleeding, infection, stroke and death|Questions answered][, and {he} agrees to proceed|; consent signed]."}
+      - {chance: 0.7, say: "[Type and cross <2-4> units|Continue aspirin|NPO before surgery|Recheck creatinine in <1-3> days|Nasal mupirocin BID]."}
+      - {chance: 0.9, say: "[Anesthesia to see before surgery|Chlorhexidine wash and antibiotic prophylaxis per protocol|Hold clopidogrel and other blood thinners|Distal targets look adequate for grafting|Cardiac rehabilitation to follow discharge]."}
+      - {chance: 0.8, say: "[Thank you for this consultation|Discussed with the referring team|<35-80> minutes spent, over half in counseling]."}
 
 # Entries copied forward from earlier visits. They make a few notes very long and say nothing of risk.
 copied_forward:
@@ -129,8 +144,8 @@ copied_forward:
   lines:
     - say: "{date} {time} [Nursing|Cardiology|Primary care|Pharmacy|Telephone call]: [no new complaints|mild chest discomfort, resolved in <2-15> minutes|slept poorly|medication list reviewed|asked about recovery time|seasonal allergies discussed]."
     - {chance: 0.8, say: "BP <104-168>/<56-94>, HR <54-98>, temp 36.<2-9>, pain <0-4>/10."}
-    - {chance: 0.6, say: "[Teaching given on the incentive spirometer|Low salt diet reviewed with the family|Dental clearance requested|Insurance authorization submitted|Influenza vaccine given|Outside records requested by fax]."}
-    - {chance: 0.5, say: "[Continue current doses|No changes made|Will follow|Return in <2-8> weeks or sooner if needed]."}
+    - {chance: 0.8, say: "[Teaching given on the incentive spirometer|Low salt diet reviewed with the family|Dental clearance requested|Insurance authorization submitted|Influenza vaccine given|Outside records requested by fax]."}
+    - {chance: 0.7, say: "[Continue current doses|No changes made|Will follow|Return in <2-8> weeks or sooner if needed]."}
 
 # The usual form, and the others that clinicians write.
 labs:
