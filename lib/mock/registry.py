@@ -15,7 +15,7 @@ SHARED = [
 ]
 _EXTERNAL = Site("E", recurring=0.081, arrhythmia_shift=1.76, smoking_shift=-2.03)
 # The share left blank in elective cases; variables in one key go missing together.
-_GAPS = {
+_GAPS: dict[tuple[str, ...], float] = {
     **{(name,): 0.0007 for name in SHARED if name not in ("age", "male", "creatinine", "bmi")},
     ("bmi",): 0.003,
     ("creatinine", "egfr"): 0.003,
