@@ -56,10 +56,10 @@ def show_counts(
         shown = [FEW if _few(n) else text for n, text in zip(values, shown, strict=True)]
         hidden = list(filter(_few, values))
         # By position: taking the smallest would tell a reader how large it can be.
-        for place, count in enumerate(values):
-            if count >= MIN_PATIENTS and _pinned(hidden):
-                shown[place] = HIDDEN
-                hidden.append(count)
+        place = next((place for place, n in enumerate(values) if n >= MIN_PATIENTS), None)
+        if place is not None and _pinned(hidden):
+            shown[place] = HIDDEN
+            hidden.append(values[place])
         if _pinned(hidden):
             shown = [HIDDEN] * len(values)
     return pd.Series(shown, counts.index, name=counts.name, dtype="str")
@@ -93,7 +93,10 @@ def show_flow(flow: pd.DataFrame, patient_level: bool = False) -> pd.DataFrame:
     def text(count: int, shown: bool) -> str:
         return show_count(count, patient_level) if shown or count < MIN_PATIENTS else HIDDEN
 
-    both = [now and before for now, before in zip(visible, [True, *visible], strict=False)]
+    exact = [
+        v and (patient_level or not _few(n)) for v, n in zip(visible, sizes["rows"], strict=True)
+    ]
+    both = [now and before for now, before in zip(exact, [True, *exact], strict=False)]
     return flow.assign(
         rows=list(map(text, sizes["rows"], visible)),
         patients=list(map(text, sizes["patients"], visible)),

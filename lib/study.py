@@ -69,6 +69,8 @@ class Variable(_Keys):
             raise ValueError("write `range` as [lowest, highest]")
         if self.levels and self.type in ("number", "binary"):
             raise ValueError("`levels` need `type: category` or `type: ordered`")
+        if len({level.lower() for level in self.levels or []}) < len(self.levels or []):
+            raise ValueError("a level is listed twice. Case does not tell levels apart")
         if self.type == "ordered" and not self.levels:
             raise ValueError("an ordered variable needs its `levels`, lowest first")
         return self
@@ -201,6 +203,10 @@ def load_study(path: Path | str | None = None, data_dir: Path | str | None = Non
         raise InputError("\n".join(_explain(path, found) for found in error.errors())) from None
 
 
+def _as_written(loader: yaml.SafeLoader, node: Any) -> str:
+    return loader.construct_scalar(node)
+
+
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as written: to YAML, a level `no` is false and a code `010` is eight."""
 
@@ -214,7 +220,7 @@ class _TextLoader(yaml.SafeLoader):
 
 
 for _tag in ("bool", "int", "float", "timestamp", "value"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.construct_yaml_str)
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _as_written)
 
 
 class _SettingsLoader(yaml.SafeLoader):
@@ -224,7 +230,7 @@ class _SettingsLoader(yaml.SafeLoader):
 _SettingsLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789")
 )
-_SettingsLoader.add_constructor("tag:yaml.org,2002:timestamp", _SettingsLoader.construct_yaml_str)
+_SettingsLoader.add_constructor("tag:yaml.org,2002:timestamp", _as_written)
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:

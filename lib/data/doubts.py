@@ -100,12 +100,9 @@ def unit_shift(values: Array, usual: list[float], limits: tuple[float, float] | 
         return None
     low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
     outside = np.mean((values < limits[0]) | (values > limits[1])) if limits else 0
-    above, below = (
-        median > 1.9 * usual[1] and low > usual[2],
-        usual[1] > 1.9 * median and high < usual[0],
-    )
-    apart = min(low, usual[0]) > 0 and (above or below)
-    if outside > 0.75 or (len(values) >= 20 and (apart or outside > 0.5)):
+    above = median > 1.9 * usual[1] > 0 and low > usual[2]
+    below = usual[1] > 1.9 * median > 0 and high < usual[0]
+    if outside > 0.75 or (len(values) >= 20 and (above or below or outside > 0.5)):
         expected = (
             f"{limits[0]:g} to {limits[1]:g}" if limits and outside > 0.5 else f"{usual[1]:g}"
         )

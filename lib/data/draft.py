@@ -14,7 +14,7 @@ from lib.data.cohort import Doubt
 from lib.data.doubts import gives_away, named_like_id, wrong_kind
 from lib.data.read import read_table
 from lib.data.table import Table, column_key
-from lib.data.values import YES_NO, fold, parse
+from lib.data.values import Array, fold, to_flags
 from lib.data.variables import infer_type, read_variable, settle
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
@@ -120,20 +120,18 @@ def _guess_keys(
     return id, next((n for n in people if cells[n].nunique() > len(table) / 10), None)
 
 
-def _outcome(table: Table, name: str, patients: np.ndarray) -> tuple[str, np.ndarray]:
+def _outcome(table: Table, name: str, patients: Array) -> tuple[str, Array]:
     """Its line, and the labels by which give-away columns are sought."""
     column = table.column(name)
     keys = [fold(value) for value in column.values]
     if not keys:
         raise InputError(f"{table.path}, column {name!r} is empty. Name another with --outcome.")
-    if set(keys) <= YES_NO.keys():
-        flags = column.read(lambda values: parse(values, "binary"))
+    if not np.isnan(to_flags(keys)).any():
+        flags = column.read(to_flags)
         few = min(len(np.unique(patients[flags == flag])) for flag in (0, 1)) < MIN_EVENTS
         return _quote(name) + ("  # TO SETTLE: too few events for the folds" if few else ""), flags
-    held = Counter(
-        key
-        for key, _ in {(keys[c], p) for c, p in zip(column.codes, patients, strict=True) if c >= 0}
-    )
+    pairs = zip(column.codes, patients, strict=True)
+    held = Counter(key for key, _ in {(keys[code], who) for code, who in pairs if code >= 0})
     common = sorted(key for key in held if held[key] >= MIN_PATIENTS)[:20]
     shown = [*map(_quote, common), *(["rarer ones"] if len(common) < len(held) else [])]
     usual = max(sorted(held), key=held.__getitem__)

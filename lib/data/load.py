@@ -9,7 +9,7 @@ import pandas as pd
 from lib.data.cohort import Cohort, Dataset, Doubt
 from lib.data.doubts import quartiles, unit_shift, wrong_kind
 from lib.data.read import read_table
-from lib.data.selection import MISSING_FIX, Selection, read_outcomes, select, source_columns
+from lib.data.selection import MISSING_FIX, Selection, among, read_outcomes, select, source_columns
 from lib.data.table import Table, column_key
 from lib.data.values import Array, fold, parse
 from lib.data.variables import read_variable, settle
@@ -215,15 +215,11 @@ def _remarks(section: Registry | Notes, selections: dict[str, Selection]) -> lis
     ]
     for outcome in section.outcomes:
         if outcome.positive:
-            found = parse(
-                outcome.positive,
-                "category",
-                development.table.column(outcome.name, outcome.positive).values,
-            )
+            values = development.table.column(outcome.name, outcome.positive).values
             remarks += [
                 f"No row has the `positive` value {value!r} of {outcome.name!r}."
-                for value, place in zip(outcome.positive, found, strict=True)
-                if np.isnan(place)
+                for value in outcome.positive
+                if not among(values, [value]).any()
             ]
     if section.patient and (alone := (development.table.column(section.patient).codes < 0).sum()):
         remarks.append(f"Rows with no {section.patient!r}, each taken as one patient: {alone:,}.")

@@ -128,9 +128,8 @@ def _read_column(
             f"{column.values[column.codes[row]]!r}. It knows {', '.join(variable.levels)}."
         )
     limits = described["plausible"]
-    odd = (
-        np.flatnonzero((typed.as_read < limits[0]) | (typed.as_read > limits[1])) if limits else []
-    )
+    low, high = limits or (-np.inf, np.inf)
+    odd = np.flatnonzero((typed.as_read < low) | (typed.as_read > high))
     # Only a declared range removed values in training, so only that does here.
     if len(odd) and not variable.range:
         messages.append(

@@ -36,8 +36,9 @@ MAX_CELL_LENGTH = 5_000_000
 
 _HEAD = 100  # rows searched for the header
 _BATCH = 200_000  # cells held as Python strings at one time
-# Unrestricted, a file with a few accents is often taken for a Baltic or Central European one.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+# In order of preference. Left to guess from the letters, the library takes a few accents for
+# Baltic, and UTF-8 with a control character for Windows text.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|count):?", re.IGNORECASE)
 _DAMAGED = (
     EOFError,
@@ -107,12 +108,14 @@ def _open_text(path: Path) -> TextIO:
             buffer.write(block)
             _limit(path, buffer.tell(), MAX_BYTES, "bytes once unpacked")
     buffer.seek(0)
-    match = charset_normalizer.from_bytes(
-        buffer.getvalue(), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(
+        buffer.getvalue(), cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+    )
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    if not possible:
         raise InputError(f"{path} is not text. Save it as CSV (UTF-8), .xlsx or .parquet.")
-    return io.TextIOWrapper(buffer, match.encoding.replace("utf_8", "utf_8_sig"), newline="")
+    encoding = min(possible, key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
+    return io.TextIOWrapper(buffer, encoding, newline="")
 
 
 def _peek(text: TextIO, delimiter: str, keys: set[str]) -> tuple[list[Row], Row]:
@@ -154,7 +157,9 @@ def _sheet_rows(path: Path, keys: set[str]) -> Iterator[Row]:
             size = sum(member.file_size for member in archive.infolist())
         _limit(path, size, MAX_BYTES, "bytes once unpacked")
     with python_calamine.CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
 
     def rows(name: str, count: int | None = None) -> Iterator[Row]:
         _limit_shape(path, sheets[name].total_height, sheets[name].total_width)
@@ -195,7 +200,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _matches(row: Row, keys: set[str]) -> int:
-    return len(keys & {column_key(cell) for cell in row if len(cell) < 500})
+    return len(keys & {column_key(cell) for cell in row[:MAX_COLUMNS] if len(cell) < 500})
 
 
 def _find_header(head: list[Row], keys: set[str]) -> int:
@@ -232,11 +237,12 @@ def _collect(path: Path, rows: Iterator[Row], keys: set[str]) -> tuple[pd.DataFr
 
     for number, row in enumerate(chain(head[place + 1 :], rows), place + 2):
         if not any(map(str.strip, row)):
+            _limit_shape(path, number, 0)
             continue
         if len(row) != width:
             raise InputError(
-                f"{path}, row {number} has {len(row)} cells, but the header in row {place + 1} "
-                f"has {width}. Put quotes around cells that hold the separator, complete the "
+                f"{path}, row {number} does not have the header's {width} cells, but "
+                f"{len(row)}. Put quotes around cells that hold the separator, complete the "
                 "row, or delete it if it holds totals or a comment."
             )
         numbers.append(number)
@@ -248,7 +254,8 @@ def _collect(path: Path, rows: Iterator[Row], keys: set[str]) -> tuple[pd.DataFr
 
 
 def _frame(path: Path, header: Row, columns: list[pa.ChunkedArray], numbers: Any) -> pd.DataFrame:
-    cells, seen = {}, {}
+    cells = {}
+    seen: dict[str, int] = {}
     for place, (name, column) in enumerate(zip(header, columns, strict=True), 1):
         text = pd.array(column, dtype="str")
         if not name.strip() and not any(map(str.strip, text.unique())):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.data.read import read_table
 from lib.data.table import Table, column_key
-from lib.data.values import YES_NO, Array, fold, parse, to_dates
+from lib.data.values import Array, fold, parse, to_dates, to_flags
 from lib.errors import InputError
 from lib.study import Filter, Notes, Outcome, Registry
 
@@ -79,7 +79,8 @@ def read_outcomes(table: Table, outcomes: list[Outcome]) -> tuple[pd.DataFrame, 
         if name in table
     }
     known = {name: flags for name, flags in known.items() if not np.isnan(flags).all()}
-    found, components = {}, {}
+    found = {}
+    components: dict[str, Array] = {}
     for outcome in outcomes:
         names = outcome.any_of or [outcome.name]
         if all(name in known for name in names):
@@ -91,10 +92,16 @@ def read_outcomes(table: Table, outcomes: list[Outcome]) -> tuple[pd.DataFrame, 
     return pd.DataFrame(found, index), pd.DataFrame(components, index)
 
 
+def among(values: list[str], wanted: list[str]) -> Array:
+    """1 for each value that is wanted, however either spells it, and otherwise 0."""
+    listed = ~np.isnan(parse(values, "category", wanted))
+    return 1.0 * (listed | np.isin(to_flags(values), to_flags(wanted)))
+
+
 def _read_flags(table: Table, name: str, positive: list[str]) -> Array:
     column = table.column(name, keep=positive)
     if positive:
-        return column.read(lambda values: 1.0 - np.isnan(parse(values, "category", positive)))
+        return column.read(lambda values: among(values, positive))
     fix = f"{MISSING_FIX}, or list the events as {{name: {name}, positive: [...]}}"
     return column.read(lambda values: parse(values, "binary"), fix)
 
@@ -116,7 +123,9 @@ def _eligible(path: Path, section: Registry | Notes, external: bool) -> Selectio
     if section.patient and section.patient in table:
         # A row with no patient stands alone, and its id must not be taken for another's number.
         unknown = table.column(section.patient).codes < 0
-        patients = table.text(section.patient).str.strip().str.lower().mask(unknown, "Row " + ids)
+        patients = table.text(section.patient).str.strip()
+        patients = patients.groupby(patients.str.lower()).transform("first")
+        patients = patients.mask(unknown, "id " + ids)
     rows = Selection(table, ids, patients).keep("Rows read", np.ones(len(table), bool))
     if note_date and section.date and by_date:
         table.require("date", [section.date])
@@ -140,15 +149,7 @@ def _dates(table: Table, name: str) -> Array:
 def _passes(table: Table, name: str, wanted: Filter) -> Array:
     column = table.column(name, keep=wanted.values)
     if wanted.values:
-        keys = {YES_NO.get(fold(value), fold(value)) for value in wanted.values}
-        return (
-            column.read(
-                lambda values: np.array(
-                    [YES_NO.get(fold(v), fold(v)) in keys for v in values], float
-                )
-            )
-            == 1
-        )
+        return column.read(lambda values: among(values, wanted.values)) == 1
     if isinstance(wanted.min or wanted.max, datetime.date):
         values = _dates(table, name).astype("datetime64[D]")
     else:
@@ -195,7 +196,7 @@ def _split(
 
 def _wording(rows: Selection, text: str) -> pd.Series:
     """Notes that differ only in case or spacing are identical. Blank ones are not."""
-    return rows.table.text(text).map(lambda note: " ".join(note.lower().split()) or None)
+    return rows.table.text(text).map(lambda note: fold(note) or None)
 
 
 def _join(patients: pd.Series, notes: pd.Series) -> pd.Series:

@@ -16,12 +16,11 @@ Array = NDArray[Any]
 
 # "None" and "unknown" are left out on purpose: both are real categories in registries.
 USUAL_MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>", ".", r"\n"})
-YES_NO = dict.fromkeys(["1", "yes", "y", "true", "t"], 1.0) | dict.fromkeys(
-    ["0", "no", "n", "false", "f"], 0.0
-)
 ZERO_FRACTION = r"^(-?\d+)[.,]0{1,2}$"
 
 _ZERO_FRACTION = re.compile(ZERO_FRACTION)
+_YES = re.compile(r"y|yes|t|true|1([.,]0*)?(e[-+]?0+)?")
+_NO = re.compile(r"n|no|f|false|0([.,]0*)?(e[-+]?0+)?")
 _PLAIN = re.compile(r"[-+0-9.eE]*")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _WRITTEN_WITH = {
@@ -29,11 +28,11 @@ _WRITTEN_WITH = {
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
         r"(?:[eE][-+]?\d+)?"
     )
-    for mark, group in [".,", ",."]
+    for mark, group in [(".", ","), (",", ".")]
 }
 _TIME = r"(?:[ T]\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)?"
 _ISO_DATE = re.compile(rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}(?:Z| ?[-+]\d\d:?\d\d)?")
-_NUMERIC_DATE = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](?:\d{{4}}|\d\d){_TIME}")
+_NUMERIC_DATE = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d){_TIME}")
 _OTHER_DATE = re.compile(
     rf"(?:\d\d?[- ]?[A-Za-z]{{3,9}}[- ]?(?:\d{{4}}|\d\d)|[A-Za-z]{{3,9}} \d\d?,? \d{{4}}"
     rf"|(?:19|20)\d\d[01]\d[0-3]\d){_TIME}"
@@ -101,6 +100,14 @@ def to_numbers(values: Sequence[str], decimal: str = ".") -> Array:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
+def to_flags(values: Sequence[str]) -> Array:
+    """1 for yes, 0 for no and NaN for anything else."""
+    keys = map(fold, values)
+    return np.array(
+        [1.0 if _YES.fullmatch(k) else 0.0 if _NO.fullmatch(k) else np.nan for k in keys]
+    )
+
+
 def parse(
     values: Sequence[str], kind: str | None, levels: Sequence[str] | None = None, decimal: str = "."
 ) -> Array:
@@ -108,8 +115,7 @@ def parse(
     if kind == "number":
         return _all_read(to_numbers(values, decimal), "is not a number")
     if kind == "binary":
-        flags = np.array([YES_NO.get(fold(value), np.nan) for value in values])
-        return _all_read(flags, "is not yes or no (1/0, yes/no, Y/N or true/false)")
+        return _all_read(to_flags(values), "is not yes or no (1/0, yes/no, Y/N or true/false)")
     places = {fold(level): place for place, level in enumerate(levels or [])}
     return np.array([places.get(fold(value), np.nan) for value in values], dtype=float)
 
@@ -129,14 +135,18 @@ def to_dates(values: Sequence[str]) -> Array:
     parts = text.str.extract(f"^{_NUMERIC_DATE.pattern}$").astype(float)
     day_first, month_first = parts[0] > 12, parts[1] > 12
     unsure = parts[0].notna() & (parts[0] != parts[1])
-    if unsure.any() and day_first.any() == month_first.any():
+    if month_first.any():
+        unsure = day_first
+    elif day_first.any():
+        unsure = parts[2] < 100  # 24-01-31 may have the year first.
+    if unsure.any():
         raise Unreadable(
-            (month_first if month_first.any() else unsure).argmax(),
-            "is in a column that does not show whether the day or the month comes first. "
+            unsure.argmax(),
+            "is in a column that does not show the order of day, month and year. "
             "Write dates as 2024-01-31",
         )
-    if day_first.any():
-        text = text.str.replace(r"^(\d\d?)[-/.](\d\d?)[-/.]", r"\2/\1/", regex=True)
+    iso = r"\3-\2-\1" if day_first.any() else r"\3-\1-\2"
+    text = text.str.replace(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", iso, regex=True)
     dates = pd.to_datetime(text, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
     return _all_read(dates.to_numpy("datetime64[us]"), "is not a date such as 2024-01-31")
 

@@ -1,5 +1,6 @@
 """Typing a predictor: what it is, judged on development rows, and reading it as that."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.data.table import Column
-from lib.data.values import YES_NO, Array, Unreadable, fold, parse, to_numbers
+from lib.data.values import Array, Unreadable, fold, parse, to_flags, to_numbers
 from lib.privacy import MIN_PATIENTS
 from lib.study import Variable
 
@@ -25,12 +26,12 @@ class Typed(NamedTuple):
 
 def infer_type(column: Column) -> str:
     """A column that is mostly numbers is a number, so that a stray word in it gets reported."""
-    if len(column.values) < 50:
-        keys = set(map(fold, column.values))
-        if keys <= YES_NO.keys() and keys != {"f"}:
-            return "binary"
+    # F alone is more likely to mean female than false.
+    only_f = column.values in (["F"], ["f"])
+    if len(column.values) < 50 and not (only_f or np.isnan(to_flags(column.values)).any()):
+        return "binary"
     sample = column.values[:1000]
-    if any(value[0] == "0" and value.isdigit() and int(value[:9]) for value in sample):
+    if any(re.fullmatch(r"0+[1-9]\d*", value) for value in sample):
         return "category"
     try:
         numeric = ~np.isnan(to_numbers(sample, column.table.decimal))
@@ -45,14 +46,14 @@ def settle(column: Column, declared: Variable, patients: Array | None) -> Variab
     kind = declared.type or (
         "category" if declared.levels else "number" if declared.range else infer_type(column)
     )
-    levels = None
+    levels: list[str] = []
     if kind in ("category", "ordered"):
         levels = declared.levels or _commonest_spellings(column)
         places = column.read(lambda values: _known_places(values, levels))
         if patients is not None:
             levels = _pool(levels, places, patients)
     label = declared.label or column.name
-    return declared.model_copy(update={"type": kind, "label": label, "levels": levels})
+    return declared.model_copy(update={"type": kind, "label": label, "levels": levels or None})
 
 
 def read_variable(column: Column, variable: Variable, fix: str = _FIX) -> Typed:

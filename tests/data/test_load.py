@@ -1,0 +1,159 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lib.data.load import load_notes, load_registry
+from lib.data.variables import POOLED
+from lib.errors import InputError
+
+NAN = np.nan
+
+
+def edited(frame, column, value, rows=3):
+    frame = frame.astype({column: object})
+    frame.loc[rows, column] = value
+    return frame
+
+
+def test_types_are_inferred(frame, study_of):
+    frame = frame.assign(ward=["01", "02", "10"] * 100, unused="", sex="F")
+    dataset = load_registry(study_of(frame))
+    cohort = dataset.development
+    assert {name: variable.type for name, variable in cohort.variables.items()} == {
+        "age": "number",
+        "creatinine": "number",
+        "male": "binary",
+        "operation": "category",
+        "sex": "category",
+        "ward": "category",
+    }
+    assert cohort.ids.tolist() == cohort.patients.tolist() == frame["id"].tolist()
+    assert cohort.data["creatinine"].tolist() == frame["creatinine"].tolist()
+    assert cohort.data["male"].tolist() == (frame["male"] == "yes").tolist()
+    assert cohort.data["operation"].tolist() == frame["operation"].tolist()
+    assert "'unused' is empty" in dataset.remarks[0]
+
+
+UNTIDY = {
+    "decimal commas": lambda f: f.to_csv(index=False, sep=";", decimal=","),
+    "column order": lambda f: f.iloc[:, ::-1],
+    "header case": lambda f: f.rename(columns={"id": " ID", "death": "Death ", "age": "AGE"}),
+    "category case": lambda f: edited(f, "operation", f" {f['operation'][3].swapcase()} "),
+    "yes/no": lambda f: f.assign(death=f["death"].map({0: "No", 1: "YES"})),
+    "Y/N": lambda f: f.assign(death=f["death"].map({0: "N", 1: "y"})),
+    "true/false": lambda f: f.astype({"death": bool}),
+    "1.0": lambda f: f.astype({"death": float, "age": float}),
+}
+
+
+@pytest.mark.parametrize("change", UNTIDY.values(), ids=UNTIDY)
+def test_untidy_tables_give_the_same_cohort(frame, study_of, change):
+    clean, untidy = (
+        load_registry(study_of(table, variables={"age": {}})).development
+        for table in (frame, change(frame))
+    )
+    pd.testing.assert_frame_equal(clean.data, untidy.data)
+    pd.testing.assert_frame_equal(clean.outcomes, untidy.outcomes)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "keys", "message"),
+    [
+        ("age", "old", {}, "'age', row 5: 'old' is not a number.*`missing`"),
+        ("age", "1,234", {}, "'age', row 5: '1,234' could be"),
+        ("death", 2, {}, "'death', row 5: '2' is not yes or no.*positive"),
+        ("id", "0001", {}, "'id', row 5: id '0001' is also in row 3"),
+        ("id", " ", {}, "'id', row 5: the id is blank"),
+        ("male", "?", {"variables": {"male": {"type": "binary"}}}, "'male', row 5"),
+        ("male", "?", {"variables": {"male": {"levels": ["yes", "no"]}}}, "row 5.*`levels`"),
+        ("age", 1, {"exclude": ["aeg"]}, "no column 'aeg', which `exclude`.*'age'"),
+        ("age", 1, {"subgroups": ["sex"]}, "no column 'sex', which `subgroups`"),
+        ("age", 1, {"include": {"age": {"min": 200}}}, "no rows are left.*age"),
+        ("age", 1, {"variables": {"age": {"range": [100, 200]}}}, "outside its `range`"),
+        ("age", 1, {"exclude": ["age", "creatinine", "male", "operation"]}, "no predictors"),
+    ],
+)
+def test_mistakes_name_file_column_row_and_fix(frame, study_of, column, value, keys, message):
+    with pytest.raises(InputError, match=f"table.csv.*{message}"):
+        load_registry(study_of(edited(frame, column, value), **keys))
+
+
+def test_every_value_set_to_missing_is_counted(frame, study_of):
+    frame = edited(frame, "age", ["?", "-1.0", "NA", "", 17, 999, 18], list(range(7)))
+    study = study_of(frame, missing=["?", -1], variables={"age": {"range": [18, 105]}})
+    cohort = load_registry(study).development
+    np.testing.assert_array_equal(cohort.data["age"][:7], [NAN] * 6 + [18])
+    assert cohort.set_missing.to_numpy().tolist() == [
+        ["age", "missing code", 3],
+        ["age", "outside 18 to 105", 2],
+    ]
+
+
+def test_declared_levels_keep_their_order_and_outrank_missing_codes(frame, study_of):
+    variables = {"grade": {"type": "ordered", "levels": ["NA", "low", "high"], "timing": "after"}}
+    study = study_of(frame.assign(grade=["HIGH", "NA", "low"] * 100), variables=variables)
+    cohort = load_registry(study).development
+    assert cohort.data["grade"].cat.ordered
+    assert cohort.data["grade"].cat.codes[:3].tolist() == [2, 0, 1]
+    assert set(cohort.known_at("after")) - set(cohort.known_at("during")) == {"grade"}
+
+
+@pytest.mark.parametrize("levels", [None, ["CABG", "None", "Ross", "Valve", "Unused"]])
+@pytest.mark.parametrize(("patients", "level"), [(10, POOLED), (11, "Ross")])
+def test_a_category_needs_eleven_patients_not_rows(frame, study_of, levels, patients, level):
+    frame["mrn"] = [f"a{row % patients}" if row < 30 else f"b{row}" for row in range(300)]
+    frame.loc[:29, "operation"] = "Ross"
+    keys = {
+        "patient": "mrn",
+        "subgroups": ["operation"],
+        "variables": {"operation": {"levels": levels}},
+    }
+    dataset = load_registry(study_of(frame, external=frame, **keys))
+    for cohort in (dataset.development, dataset.validation["external"]):
+        expected = ["CABG", "None", level, "Valve"]
+        assert cohort.variables["operation"].levels == expected
+        for values in (cohort.data["operation"], cohort.subgroups["operation"]):
+            assert values.cat.categories.tolist() == expected
+            assert (values == level).sum() == 30
+        assert cohort.set_missing["values"].sum() == 30 * (level == POOLED)
+    shown = load_registry(study_of(frame, patient_level=True, **keys)).development
+    assert "Ross" in shown.variables["operation"].levels
+
+
+def test_external_cohort_may_lack_things(frame, study_of):
+    frame["aki"] = frame["death"]
+    external = edited(frame, "operation", "Ross").drop(columns=["aki", "male"]).assign(age="")
+    dataset = load_registry(
+        study_of(frame, external, outcomes=["death", "aki"], subgroups=["male"])
+    )
+    cohort = dataset.validation["external"]
+    assert list(cohort.data) == list(cohort.variables) == ["creatinine", "operation"]
+    assert list(cohort.outcomes) == list(cohort.outcome_labels) == ["death"]
+    assert cohort.data["operation"].dtype == dataset.development.data["operation"].dtype
+    assert cohort.set_missing.to_numpy().tolist() == [["operation", "unseen category", 1]]
+    assert cohort.subgroups.shape == (300, 0)
+
+
+def test_score_subgroups_truth_and_take(frame, study_of, save):
+    truth = save(pd.DataFrame({"id": frame["id"], "death": frame["age"] / 100})[::-1], "truth.csv")
+    study = study_of(frame, score="creatinine", subgroups=["age", "male"], truth=truth)
+    whole = load_registry(study).development
+    assert "creatinine" not in whole.data
+    assert whole.subgroups["age"].value_counts().between(85, 115).all()
+    assert whole.subgroups["male"].tolist() == frame["male"].tolist()
+    for rows in ([2, 5], frame.index.isin([2, 5])):
+        cohort = whole.take(rows)
+        assert cohort.ids.to_dict() == {0: "0002", 1: "0005"}
+        assert cohort.score.tolist() == frame["creatinine"][[2, 5]].tolist()
+        assert cohort.truth["death"].tolist() == (frame["age"][[2, 5]] / 100).tolist()
+
+
+def test_without_an_id_rows_are_numbered(study_of):
+    cohort = load_registry(study_of("Title\nx,death\n5,0\n\n6,1\n", id=None)).development
+    assert cohort.ids.tolist() == ["3", "5"]
+
+
+def test_notes_are_kept_as_written(study_of):
+    dataset = load_notes(study_of("id,note,death\n1, NA ,0\n2, ,1\n", text="note"))
+    assert dataset.development.data.to_dict("list") == {"text": [" NA ", ""]}
+    assert dataset.remarks == ["Blank notes kept in the development cohort: 1."]

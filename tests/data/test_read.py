@@ -1,0 +1,199 @@
+import csv
+import datetime
+import gzip
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from lib.data import read
+from lib.data.read import read_table
+from lib.errors import InputError
+
+HEADER = ["id", "creatinine µmol/L", "note"]
+ROWS = [["007", "88", 'Café, "fine";\nno pain'], ["8", "", "None"], ["9", "120", "ok"]]
+SEEDED = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def written(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def load(folder, content, name="table.csv", expect=()):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(folder / name, expect)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+SAME = {
+    "clean": (written(), [2, 3, 4]),
+    "semicolons": (written(delimiter=";"), [2, 3, 4]),
+    "tabs": (written(delimiter="\t"), [2, 3, 4]),
+    "bars": (written(delimiter="|"), [2, 3, 4]),
+    "all quoted, with a BOM": (written(quoting=csv.QUOTE_ALL).encode("utf-8-sig"), [2, 3, 4]),
+    "Windows": (written().encode("cp1252"), [2, 3, 4]),
+    "UTF-16": (written(delimiter="\t").encode("utf-16"), [2, 3, 4]),
+    "old Mac line ends": (written().replace("\r\n", "\r"), [2, 3, 4]),
+    "title": ("Cardiac export, March\n\n" + written(), [4, 5, 6]),
+    "padded title": ("Export;;\n;;\n" + written(delimiter=";"), [4, 5, 6]),
+    "sep line": ("sep=;\n" + written(delimiter=";"), [3, 4, 5]),
+    "empty rows": (written([HEADER, [], ROWS[0], [" "], ["", "", ""], *ROWS[1:], []]), [3, 6, 7]),
+    "empty columns": (written([["", *row, ""] for row in [HEADER, *ROWS]]), [2, 3, 4]),
+    "padded": (written().replace(",c", ", c").replace(',"C', ', "C'), [2, 3, 4]),
+}
+
+
+@pytest.mark.parametrize("expect", [(), ("ID", "Note")])
+@pytest.mark.parametrize(("content", "numbers"), SAME.values(), ids=SAME)
+def test_untidy_text_reads_as_clean_with_its_own_row_numbers(tmp_path, content, numbers, expect):
+    cells = load(tmp_path, content, expect=expect).cells
+    assert cells.to_dict("split") == {"index": numbers, "columns": HEADER, "data": ROWS}
+
+
+def test_gzip_and_capitals_in_the_name(tmp_path):
+    content = gzip.compress(written(delimiter="\t").encode())
+    assert load(tmp_path, content, "TABLE.TSV.GZ").cells.to_numpy().tolist() == ROWS
+
+
+def test_excel_finds_the_sheet_and_header_and_keeps_numbers_plain(tmp_path):
+    rows = [["Export"], [], ["id", "age", "day", "dead"]]
+    rows += [["007", 61, datetime.date(2024, 1, 31), True], [8, 0.5, None, False]]
+    path = workbook(tmp_path / "book.xlsx", about=[["Read me"]], data=rows)
+    cells = read_table(path, ["id"]).cells
+    assert cells.index.tolist() == [4, 5]
+    assert cells.to_numpy().tolist() == [
+        ["007", "61", "2024-01-31", "True"],
+        ["8", "0.5", "", "False"],
+    ]
+
+
+def test_excel_with_the_table_on_two_sheets_is_refused(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", a=[HEADER, ROWS[0]], b=[HEADER, ROWS[1]])
+    with pytest.raises(InputError, match="sheets 'a' and 'b'"):
+        read_table(path, ["id"])
+
+
+def test_parquet(tmp_path):
+    columns = {
+        "id": ["007", "8"],
+        "x": [7.0, None],
+        "c": pd.Categorical(["a", None]),
+        "b": [True, False],
+    }
+    pd.DataFrame(columns | {"none": None}, index=["p", "q"]).to_parquet(tmp_path / "t.parquet")
+    cells = read_table(tmp_path / "t.parquet").cells
+    assert cells.to_numpy().tolist() == [["007", "7", "a", "true", ""], ["8", "", "", "false", ""]]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "t.csv", "no rows"),
+        ("id,a\n\n", "t.csv", "no rows"),
+        ("1,2\n3,4\n", "t.csv", "row 1 holds numbers"),
+        ("id,Age,age \n1,2,3\n", "t.csv", "columns 2 and 3"),
+        ("id,a,b\n1,2,3\n\n2,3\n3,4,5\n", "t.csv", "row 4 does not have the header's 3 cells"),
+        ("id,a,b\n1,2,3\n2,3,4,5\n3,4,5\n", "t.csv", "row 3 does not have"),
+        ('id,a\n1,x\n2,"open\n3,y\n', "t.csv", "row 3: a quotation mark"),
+        ('id,a\n1,"open\n2,"y"\n', "t.csv", "row 2: a quotation mark"),
+        ("id,a\n1,2\n2,3\nTotal,5\n", "t.csv", "'id', row 4: 'Total' marks a totals row"),
+        (gzip.compress(b"id,a\n1,2\n")[:-9], "t.csv.gz", "damaged"),
+        ("id,a\n1,2\n", "t.csv.gz", "damaged"),
+        ("id,a\n1,2\n", "t.xlsx", "damaged"),
+        ("id,a\n1,2\n", "t.parquet", "damaged"),
+    ],
+)
+def test_refusals_name_the_file_and_place(tmp_path, content, name, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        load(tmp_path, content, name, expect=["id"])
+
+
+@pytest.mark.parametrize("name", ["absent.csv", "."])
+def test_a_path_that_is_no_file(tmp_path, name):
+    with pytest.raises(InputError, match="--data-dir"):
+        read_table(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("limit", "size", "message"),
+    [
+        ("MAX_ROWS", 50, "50 rows"),
+        ("MAX_COLUMNS", 2, "2 columns"),
+        ("MAX_CELLS", 200, "200 cells"),
+        ("MAX_BYTES", 500, "500 bytes once unpacked"),
+        ("MAX_CELL_LENGTH", 5, "row 2.*longer than 5"),
+    ],
+)
+def test_limits(tmp_path, monkeypatch, limit, size, message):
+    content = gzip.compress(b"id,a,b\n" + b"1,2,longer\n" * 100)
+    before = csv.field_size_limit()
+    monkeypatch.setattr(read, limit, size)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, content, "t.csv.gz")
+    csv.field_size_limit(before)
+
+
+def test_a_megabyte_note_and_its_leading_spaces_are_kept(tmp_path):
+    note = "  " + "12/" * 350_000
+    assert load(tmp_path, f"id,text\n1,{note}\n").text("text").tolist() == [note]
+
+
+def test_rows_stay_whole_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(read, "_BATCH", 7)
+    rows = [[str(row), f"a{row}", f"b{row}"] for row in range(250)]
+    assert load(tmp_path, written([HEADER, *rows])).cells.to_numpy().tolist() == rows
+
+
+@SEEDED
+@given(
+    cells=st.lists(st.tuples(*[st.text("ab1 ,;\t|\n\"'.éµ°–", max_size=12)] * 2), min_size=1),
+    delimiter=st.sampled_from(",;\t"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    titles=st.integers(0, 3),
+    expect=st.sampled_from([(), ("id",)]),
+)
+def test_any_table_survives_any_dialect(
+    tmp_path, cells, delimiter, encoding, quoting, titles, expect
+):
+    rows = [[f"{number:03}", *row] for number, row in enumerate(cells)]
+    text = written([*[["A title"]] * titles, HEADER, *rows], delimiter=delimiter, quoting=quoting)
+    table = load(tmp_path, text.encode(encoding), expect=expect).cells
+    assert (table.columns.tolist(), table.to_numpy().tolist()) == (HEADER, rows)
+    assert table.index[0] == titles + 2
+
+
+@SEEDED
+@given(st.lists(st.text(st.characters(codec="utf-8")), min_size=1, max_size=5))
+def test_any_utf8_note_is_read_as_written(tmp_path, notes):
+    content = written([["id", "text"], *enumerate(notes)])
+    assert load(tmp_path, content, expect=["id", "text"]).text("text").tolist() == notes
+
+
+@SEEDED
+@given(st.binary(max_size=60) | st.text('a1,;"\n\r \0', max_size=40).map(str.encode))
+def test_any_bytes_are_read_or_refused(tmp_path, content):
+    try:
+        assert len(load(tmp_path, content)) > 0
+    except InputError as error:
+        assert "table.csv" in str(error)
