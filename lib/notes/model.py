@@ -172,7 +172,7 @@ class NoteModel(RiskModel):
         """Parameters by layer, as in the paper's Table 3."""
         check_is_fitted(self)
         network = self.network_
-        layers = {
+        layers: dict[str, list[nn.Module | None]] = {
             "Word vectors": [network.embedding.words],
             "ScaleNum": [network.embedding.scalenum],
             "Attention": [network.embedding.attention],

@@ -143,7 +143,7 @@ def merge_repeats(tokens: tuple[Any, ...], wins: Iterable[Credit]) -> list[Credi
     [(1, 3, 4.0), (2, 5, 1.75)]
     """
     holders: dict[tuple[Any, ...], list[Any]] = {}
-    kept = []
+    kept: list[list[Any]] = []
     for start, end, value in wins:
         holder = holders.get(tokens[start:end])
         if holder is None:
