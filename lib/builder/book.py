@@ -1,0 +1,156 @@
+"""`riskbook build`: check the study, execute the chapters, render them and publish the result."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import asdict
+from html import escape
+from importlib.metadata import version
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any
+
+import yaml
+from joblib import cpu_count
+from nbformat import NotebookNode
+
+from lib.builder.folder import OutputFolder
+from lib.builder.notebooks import execute, select_parts
+from lib.catalogue import check_models
+from lib.data.checks import require_sound
+from lib.errors import BuildError, InputError
+from lib.experiments.cluster import connect
+from lib.experiments.fingerprint import versions
+from lib.paths import SOURCES
+from lib.workspace import Workspace
+
+_EDITABLE = ("_config.yml", "_toc.yml", "book", "notebooks")
+
+
+def copy_sources(folder: Path) -> None:
+    """The book's pages and notebooks, for a user to edit and build with `--source`."""
+    if taken := [name for name in _EDITABLE if (folder / name).exists()]:
+        raise InputError(f"{folder / taken[0]} exists already. Copy into a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _EDITABLE:
+        copy = shutil.copytree if (SOURCES / name).is_dir() else shutil.copy
+        copy(SOURCES / name, folder / name)
+
+
+def build(parameters: dict[str, Any], out: Path | None = None, source: Path | None = None) -> Path:
+    """Build the book and return its first page. `parameters` are those of a notebook."""
+    start = time.perf_counter()
+    source = source or SOURCES
+    if absent := [name for name in _EDITABLE if not (source / name).exists()]:
+        raise InputError(
+            f"{source} has no {absent[0]}. Give --source a folder from `riskbook copy`."
+        )
+    work = Workspace(parameters["study"], parameters["profile"], parameters["data_dir"])
+    if parameters["scheduler"]:
+        connect(parameters["scheduler"]).close()
+    check_models(work.study, work.profile)
+    work.loaded.update(require_sound(work.study))
+    toc, chapters = _chapters(source, work)
+    work.loaded.clear()
+    record = _record(work, parameters)
+    folder = OutputFolder(out or Path("build", f"{work.study.name}-{work.profile.name}"))
+    with folder.claimed():
+        pages = folder.stage / "pages"
+        shutil.copytree(source / "book", pages / "book")
+        (pages / "notebooks").mkdir()
+        findings, seconds = _execute_all(chapters, pages, parameters | {"out": str(folder.stage)})
+        _write_findings(pages / "book" / "findings.txt", chapters, findings)
+        _render(source, pages, toc, work.provenance())
+        (pages / "_build" / "html").rename(folder.stage / "html")
+        record["seconds"] = seconds | {"total": round(time.perf_counter() - start, 1)}
+        (folder.stage / "run.json").write_text(json.dumps(record, indent=2))
+        folder.publish()
+    return folder.path / "html" / "index.html"
+
+
+def _chapters(source: Path, work: Workspace) -> tuple[dict[str, Any], dict[str, NotebookNode]]:
+    """The table of contents, and the notebooks in it, without those that this study lacks."""
+    toc, chapters = yaml.safe_load((source / "_toc.yml").read_bytes()), {}
+    for part in toc["parts"]:
+        for entry in list(part["chapters"]):
+            name = entry["file"].removesuffix(".ipynb")
+            if not name.startswith("notebooks/"):
+                continue
+            if notebook := select_parts(source / f"{name}.ipynb", work.has):
+                chapters[name] = notebook
+            else:
+                part["chapters"].remove(entry)
+    return toc | {"parts": [part for part in toc["parts"] if part["chapters"]]}, chapters
+
+
+def _execute_all(
+    chapters: dict[str, NotebookNode], pages: Path, parameters: dict[str, Any]
+) -> tuple[dict[str, list[str]], dict[str, float]]:
+    """Two chapters at a time: one draws its figures while the other has the workers."""
+
+    def run(name: str) -> tuple[str, list[str], float]:
+        start = time.perf_counter()
+        found = execute(chapters[name], pages / f"{name}.ipynb", parameters)
+        return name, found, round(time.perf_counter() - start, 1)
+
+    # Kernels inherit these. Their own arithmetic is small, and threads would only fight the fits.
+    os.environ.update(RISKBOOK_TURN=str(pages / "turn.lock"), OMP_NUM_THREADS="1")
+    findings, seconds = {}, {}
+    with ThreadPool(min(2, parameters["jobs"] or cpu_count())) as pool:
+        for name, findings[name], seconds[name] in pool.imap_unordered(run, chapters):
+            print(f"[{len(seconds)}/{len(chapters)}] {name}: {seconds[name]} s", file=sys.stderr)
+    return findings, dict(sorted(seconds.items()))
+
+
+def _write_findings(
+    path: Path, chapters: dict[str, NotebookNode], findings: dict[str, list[str]]
+) -> None:
+    """An HTML list of each chapter's answer, which the first page includes."""
+    items = []
+    for name, notebook in chapters.items():
+        heading = re.match(r"#+ (.*)", notebook.cells[0].source)
+        link = f'<a href="../{escape(name)}.html">{escape(heading[1] if heading else name)}</a>'
+        if findings[name]:
+            items.append(f"<dt>{link}</dt><dd>{escape(' '.join(findings[name]))}</dd>")
+    path.write_text(f'<dl class="findings tex2jax_ignore">{"".join(items)}</dl>', encoding="utf-8")
+
+
+def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> None:
+    config = yaml.safe_load((source / "_config.yml").read_bytes())
+    config["html"]["announcement"] = f'<span class="tex2jax_ignore">{escape(provenance)}</span>'
+    for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
+        (pages / name).write_text(yaml.safe_dump(content))
+    command = "from jupyter_book.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", command, "build", "--warningiserror", "--keep-going", "-q", pages],
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise BuildError(f"Jupyter Book could not render the pages:\n{done.stderr}")
+
+
+def _record(work: Workspace, parameters: dict[str, Any]) -> dict[str, Any]:
+    """What is needed to repeat the build. It holds no local path."""
+    inputs = {}
+    for name in ("registry", "notes"):
+        for key in ("path", "external", "truth"):
+            if path := getattr(getattr(work.study, name), key, None):
+                with path.open("rb") as file:
+                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+                inputs[f"{name}.{key}"] = {"file": path.name, "sha256": digest}
+    tools = {name: version(name) for name in ("riskbook", "shap", "papermill", "jupyter-book")}
+    return {
+        "title": work.study.title,
+        "seed": work.study.seed,
+        "profile": asdict(work.profile),
+        "models": work.study.models,
+        "options": {key: parameters[key] for key in ("jobs", "device")},
+        "inputs": inputs,
+        "versions": {"python": sys.version.split()[0]} | tools | versions(),
+    }

@@ -1,0 +1,124 @@
+"""Every model by name: its label, its class and its settings."""
+
+from fnmatch import fnmatch
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from lib.errors import InputError
+
+IMPROVED = {"context": "reader"}  # TEMP
+from lib.profiles import Profile
+from lib.study import Study
+
+Source = Literal["registry", "notes", "linked"]
+
+
+class Listing(NamedTuple):
+    label: str
+    source: Source
+    estimator: str  # imported on use, since torch and XGBoost are slow to load
+    settings: dict[str, Any]
+    imputation: str | None = None
+
+
+IMPUTER = "lib.registry.imputation:Imputer"
+_UAN, _NOTE = "lib.registry.uan:UAN", "lib.notes.model:NoteModel"
+_LABS = "lib.notes.baselines:LabRegression"
+ARCHITECTURES = {"textcnn": "TextCNN", "textlstm": "TextLSTM"}
+EMBEDDINGS = {"basic": "Basic", "rooc": "ROOC", "scalenum": "ScaleNum", "attntonum": "AttnToNum"}
+
+MODELS = {
+    "uan-gvi": Listing("UAN-GVI", "registry", _UAN, {"uncertainty": "gvi"}),
+    "uan-pn": Listing("UAN-PN", "registry", _UAN, {"uncertainty": "pn"}),
+    **{
+        name + ending: Listing(label + remark, "registry", estimator, {}, imputation)
+        for name, label, estimator in [
+            ("bayes-lr", "Bayesian LR", "lib.registry.bayes_lr:BayesianLogistic"),
+            ("xgboost", "XGBoost", "lib.registry.boosting:BootstrapXGBoost"),
+        ]
+        for ending, remark, imputation in [
+            ("", "", None),
+            ("-simple", " + simple", "simple"),
+            ("-mice", " + MICE", "mice"),
+        ]
+    },
+    "spline-lr": Listing("Spline LR", "registry", "lib.registry.spline_lr:SplineLogistic", {}),
+    "uan-distilled": Listing(
+        "Distilled UAN", "registry", "lib.registry.distilled:DistilledUAN", {}
+    ),
+    **{
+        f"{a}-{e}": Listing(
+            f"{first} {second}", "notes", _NOTE, {"architecture": a, "embedding": e}
+        )
+        for a, first in ARCHITECTURES.items()
+        for e, second in EMBEDDINGS.items()
+    },
+    "labs-lr": Listing("Lab values LR", "notes", _LABS, {"context": "window"}),
+    "tfidf-lr": Listing("TF-IDF LR", "notes", "lib.notes.baselines:TfidfRegression", {}),
+    "reader-lr": Listing("Lab reader LR", "notes", _LABS, {"context": "reader"}),
+    "textcnn-reader": Listing("Improved AttnToNum", "notes", _NOTE, IMPROVED),
+    "combined": Listing("Combined", "linked", "lib.combined:CombinedModel", {}),
+}
+REGISTRY_PAPER = tuple(MODELS)[:8]
+TEXTCNN, TEXTLSTM = (tuple(f"{a}-{e}" for e in EMBEDDINGS) for a in ARCHITECTURES)
+NOTE_BASELINES = ("labs-lr", "tfidf-lr")
+RECOMMENDED = {"registry": "uan-distilled", "notes": "textcnn-reader", "linked": "combined"}
+
+
+def listing(name: str) -> Listing:
+    if name not in MODELS:
+        raise InputError(f"There is no model {name!r}. Use one of: {', '.join(MODELS)}.")
+    return MODELS[name]
+
+
+def make_model(name: str, study: Study, profile: Profile, **wherever: Any) -> Any:
+    """The unfitted model, with the profile's settings and then the study file's.
+
+    Each of `wherever`, such as `device`, is set on every part of the model that has it.
+    """
+    entry = listing(name)
+    settings = dict(entry.settings)
+    if entry.imputation:
+        settings["imputer"] = resolve_name(IMPUTER)(entry.imputation)
+    if entry.source == "linked":
+        for source in ("notes", "registry"):
+            settings[f"{source}_model"] = make_model(RECOMMENDED[source], study, profile)
+    model = resolve_name(entry.estimator)(**settings)
+    for pattern, budget in profile.settings.items():
+        if fnmatch(name, pattern):
+            model.set_params(**budget)
+    known = model.get_params()
+    chosen = {}
+    for pattern, given in study.models.items():
+        chosen |= given if fnmatch(name, pattern) else {}
+    if unknown := [key for key in chosen if key not in known]:
+        raise InputError(
+            f"The study file's `models` gives {name} the unknown setting `{unknown[0]}`. "
+            f"Its settings are: {', '.join(known)}."
+        )
+    wherever = {"analytes": study.analytes or None} | wherever
+    shared = {key: wherever[end] for key in known if (end := key.split("__")[-1]) in wherever}
+    try:
+        return _validated(model.set_params(**chosen | shared))
+    except ValidationError as error:
+        found = error.errors()[0]
+        raise InputError(
+            f"The study file's `models` gives {name} `{found['loc'][0]}: {found['input']}`. "
+            f"{found['msg']}."
+        ) from None
+
+
+def _validated(model: Any) -> Any:
+    """The model with each setting checked and converted: to YAML, 1e-3 is text."""
+    given = model.get_params(deep=False)
+    parts = {key: _validated(part) for key, part in given.items() if hasattr(part, "get_params")}
+    return TypeAdapter(type(model)).validate_python(given | parts)
+
+
+def check_models(study: Study, profile: Profile) -> None:
+    """Refuse a mistake under the study file's `models` before any work is done."""
+    for pattern in study.models:
+        for name in [name for name in MODELS if fnmatch(name, pattern)] or [pattern]:
+            make_model(name, study, profile)

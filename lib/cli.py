@@ -1,0 +1,117 @@
+"""The `riskbook` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from lib.errors import BuildError, InputError
+
+app = typer.Typer(
+    help="A study of risk after cardiac surgery, on mock data or your own.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, which hold patient data
+)
+
+StudyFile = Annotated[Path | None, Argument(help="A study file. Default: the mock study.")]
+TableFile = Annotated[Path, Argument(help="A CSV, TSV, Excel or Parquet file.")]
+DataDir = Annotated[
+    Path | None, Option(help="The base for relative paths. Default: the study file's folder.")
+]
+Device = Annotated[str, Option(help="Where torch models train: cpu or cuda.")]
+
+
+def _absolute(path: Path | None) -> str:
+    return str(path.expanduser().resolve()) if path else ""
+
+
+@app.command()
+def build(
+    study: StudyFile = None,
+    profile: Annotated[str, Option(help="smoke, standard or paper.")] = "standard",
+    out: Annotated[Path | None, Option(help="Default: build/<study>-<profile>.")] = None,
+    data_dir: DataDir = None,
+    jobs: Annotated[int, Option(min=0, help="Fits run at once. 0 is one for each core.")] = 0,
+    device: Device = "cpu",
+    scheduler: Annotated[
+        str, Option(help="Send fits, and patient data, to this Dask cluster.")
+    ] = "",
+    source: Annotated[Path | None, Option(help="A folder made by `riskbook copy`.")] = None,
+) -> None:
+    """Execute the chapters and render the book."""
+    from lib.builder.book import build
+    from lib.devices import check_device
+
+    if not scheduler:
+        check_device(device)
+    paths = {"study": _absolute(study), "data_dir": _absolute(data_dir)}
+    options = {"profile": profile, "jobs": jobs, "device": device, "scheduler": scheduler}
+    print(build(paths | options, out, source))
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def init(
+    context: typer.Context,
+    table: TableFile,
+    outcome: Annotated[list[str], Option(help="One or more outcome columns, the headline first.")],
+    text: Annotated[str | None, Option(help="The column that holds notes.")] = None,
+) -> None:
+    """Print a draft study file for a table."""
+    from lib.data.draft import draft_study
+
+    print(draft_study(table, outcome + context.args, text), end="")
+
+
+@app.command()
+def check(study: StudyFile = None, data_dir: DataDir = None) -> None:
+    """Validate a study, and summarise its rows, events and missing values."""
+    from lib.catalogue import check_models
+    from lib.data.summary import summarise
+    from lib.profiles import PROFILES
+    from lib.study import load_study
+
+    loaded = load_study(study, data_dir)
+    check_models(loaded, PROFILES["standard"])
+    print(summarise(loaded))
+
+
+@app.command()
+def mock(
+    out: Annotated[Path, Option(help="A new folder, or one that holds a mock study.")] = Path(
+        "data_mock"
+    ),
+    seed: Annotated[int, Option(min=0)] = 0,
+    rows: Annotated[int, Option(help="Operations in the registry.")] = 20_000,
+) -> None:
+    """Generate the mock study."""
+    from lib.mock.write import write_mock
+
+    print(write_mock(out, seed, rows))
+
+
+@app.command()
+def copy(folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
+    """Copy out the notebooks and pages, to edit them and build with --source."""
+    from lib.builder.book import copy_sources
+
+    copy_sources(folder)
+    print(folder)
+
+
+def main() -> None:
+    # What is printed is often redirected to a file, which must not depend on the locale.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app()
+    except (InputError, BuildError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if not error.filename:
+            raise
+        print(f"Error: {error.filename}: {error.strerror}.", file=sys.stderr)
+        sys.exit(2)

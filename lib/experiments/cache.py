@@ -1,0 +1,42 @@
+"""One file for each finished fit, whose parts can be read separately."""
+
+import pickle
+import uuid
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lib.paths import cache_folder
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A zip archive of pickles. Its checksums reveal damage."""
+
+    path: Path
+
+    @classmethod
+    def of(cls, key: str) -> "Entry":
+        return cls(cache_folder() / f"{key}.zip")
+
+    def is_sound(self) -> bool:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                return len(archive.namelist()) == int(archive.comment) and not archive.testzip()
+        except Exception:  # damage takes many forms, and the answer to each is to fit again
+            return False
+
+    def write(self, parts: dict[str, bytes]) -> None:
+        """All or nothing, whenever the process is killed."""
+        unfinished = self.path.with_suffix(f".{uuid.uuid4().hex}.partial")
+        unfinished.touch(mode=0o600)
+        with zipfile.ZipFile(unfinished, "w") as archive:
+            archive.comment = b"%d" % len(parts)
+            for name, pickled in parts.items():
+                archive.writestr(name, pickled)
+        unfinished.replace(self.path)
+
+    def read(self, part: str) -> Any:
+        with zipfile.ZipFile(self.path) as archive:
+            return pickle.loads(archive.read(part))

@@ -1,0 +1,154 @@
+"""Several models on the same splits, and the table of their held-out predictions."""
+
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import QuantileTransformer
+
+from lib.data.cohort import Cohort, Dataset
+from lib.estimator import Array, RiskModel, Risks, number_groups
+from lib.experiments.cache import Entry
+from lib.experiments.fitting import PerOutcome, Tables, fit_and_predict, fit_imputer
+from lib.experiments.runner import Runner, Task
+from lib.splits import assign_folds, hold_out
+
+SCORE = "Existing score"
+
+
+class Split(NamedTuple):
+    """Positions of development rows. `test` may be empty, to score other cohorts alone."""
+
+    train: Array
+    test: Array
+
+
+def cross_validation(cohort: Cohort, folds: int, repeats: int, seed: int) -> list[Split]:
+    """Repeated stratified folds of patients."""
+    labels, groups = cohort.outcomes.to_numpy(), number_groups(cohort.patients)
+    assigned = [assign_folds(labels, groups, folds, seed + repeat) for repeat in range(repeats)]
+    return [_split(fold_of == fold) for fold_of in assigned for fold in range(folds)]
+
+
+def random_holdouts(cohort: Cohort, count: int, share: float, seed: int) -> list[Split]:
+    """Stratified random holdouts of patients, which overlap."""
+    labels, groups = cohort.outcomes.to_numpy(), number_groups(cohort.patients)
+    return [_split(hold_out(labels, groups, share, seed + i)) for i in range(count)]
+
+
+def _split(held: Array) -> Split:
+    return Split(np.flatnonzero(~held), np.flatnonzero(held))
+
+
+def seeded(model: Any, seed: int, split: int) -> Any:
+    """A copy whose random states follow from the study's seed, the model's class and the split."""
+    state = zlib.crc32(repr((seed, type(model).__name__, split)).encode()) // 2
+    names = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
+    return clone(model).set_params(**dict.fromkeys(names, state))
+
+
+class Experiment:
+    """Fits each model on each split, or finds the fit in the cache.
+
+    A model is a `RiskModel` or any scikit-learn classifier. `splits` is one list for all models,
+    or a list for each. The study's existing score, if it has one, joins as one more model.
+    """
+
+    def __init__(
+        self,
+        models: Mapping[str, BaseEstimator],
+        dataset: Dataset,
+        splits: Sequence[Split] | Mapping[str, Sequence[Split]],
+        runner: Runner | None = None,
+        seed: int = 0,
+    ) -> None:
+        runner = runner or Runner()
+        self.cohorts = {"internal": dataset.development, **dataset.validation}
+        self.outcomes = list(dataset.development.outcomes.columns)
+        self.splits = {n: splits[n] if isinstance(splits, Mapping) else splits for n in models}
+        tables = self._tables(lambda cohort: cohort.data)
+        plan = {name: (tables, model) for name, model in models.items()}
+        if dataset.development.score is not None:
+            self.splits[SCORE] = max(self.splits.values(), key=len)
+            scores = self._tables(lambda c: None if c.score is None else c.score.to_frame("score"))
+            # A monotone map to a risk, so that a score in points keeps its ranking.
+            normal = QuantileTransformer(n_quantiles=20, output_distribution="normal")
+            plan[SCORE] = scores, make_pipeline(normal, SimpleImputer(), LogisticRegression())
+        tasks = {}
+        for name, (data, model) in plan.items():
+            model = model if isinstance(model, RiskModel) else PerOutcome(model)
+            for i, split in enumerate(self.splits[name]):
+                tasks[name, i] = Task(fit_and_predict, data, (seeded(model, seed, i), *split))
+        _share_imputers(list(tasks.values()), runner, seed)
+        entries = runner.run(list(tasks.values()), "Fitting")
+        self._entries: dict[tuple[str, int], Entry] = dict(zip(tasks, entries, strict=True))
+
+    def _tables(self, predictors: Callable[[Cohort], pd.DataFrame | None]) -> Tables:
+        data = {name: predictors(cohort) for name, cohort in self.cohorts.items()}
+        development = self.cohorts["internal"]
+        present = {name: frame for name, frame in data.items() if frame is not None}
+        return Tables(present, development.outcomes, number_groups(development.patients))
+
+    def model(self, name: str, split: int = 0) -> Any:
+        """The fitted model."""
+        return self._entries[name, split].read("model")
+
+    def seconds(self) -> pd.Series:
+        """The processor time of each fit and its predictions, when it was first run."""
+        seconds = {key: entry.read("seconds") for key, entry in self._entries.items()}
+        return pd.Series(seconds, name="seconds").rename_axis(["model", "split"])
+
+    def predictions(self, outcome: str | None = None) -> pd.DataFrame:
+        """The held-out predictions of one outcome, by default the headline one.
+
+        The columns are model, cohort, split, id, patient, outcome, label, risk, lower, upper,
+        epistemic and prevalence (of the training rows), and `row`, the position in the cohort.
+        Rows whose label is unknown are left out.
+        """
+        outcome = outcome or self.outcomes[0]
+        k = self.outcomes.index(outcome)
+        cohorts = {name: c for name, c in self.cohorts.items() if outcome in c.outcomes}
+        parts = []
+        for (name, split), entry in self._entries.items():
+            prevalence = np.float32(entry.read("prevalence")[k])
+            for cohort, risks in entry.read(f"outcome-{k}").items():
+                if cohort not in cohorts:
+                    continue
+                labels = cohorts[cohort].outcomes[outcome].to_numpy()
+                internal = cohort == "internal"
+                rows = self.splits[name][split].test if internal else np.arange(len(labels))
+                known = ~np.isnan(labels[rows])
+                columns = {
+                    "model": np.int16(list(self.splits).index(name)),
+                    "cohort": np.int8(list(cohorts).index(cohort)),
+                    "split": np.int16(split),
+                    "row": rows[known].astype(np.int32),
+                    "label": labels[rows[known]].astype(np.int8),
+                    **dict(zip(Risks._fields, risks[:, known], strict=True)),
+                    "prevalence": prevalence,
+                }
+                parts.append(pd.DataFrame(columns))
+        table = pd.concat(parts, ignore_index=True)
+        position = np.cumsum([0, *map(len, cohorts.values())])[table["cohort"]] + table["row"]
+        for at, (column, source) in enumerate({"id": "ids", "patient": "patients"}.items(), 3):
+            codes, values = pd.concat([getattr(c, source) for c in cohorts.values()]).factorize()
+            table.insert(at, column, pd.Categorical.from_codes(codes[position], values))
+        table.insert(5, "outcome", pd.Categorical.from_codes(np.zeros(len(table), int), [outcome]))
+        table["model"] = pd.Categorical.from_codes(table["model"], list(self.splits))
+        table["cohort"] = pd.Categorical.from_codes(table["cohort"], list(cohorts))
+        return table
+
+
+def _share_imputers(tasks: list[Task], runner: Runner, seed: int) -> None:
+    """Fit each distinct imputer once on each split's training rows, and hand it to its models."""
+    users = [(t.data, *t.arguments[:2]) for t in tasks if getattr(t.arguments[0], "imputer", None)]
+    fits = [Task(fit_imputer, data, (seeded(m.imputer, seed, 0), rows)) for data, m, rows in users]
+    for (_, model, _), entry in zip(users, runner.run(fits, "Imputers"), strict=True):
+        model.imputer = FrozenEstimator(entry.read("model"))

@@ -1,0 +1,118 @@
+"""The one way to run fits: cached, in parallel, here or on a Dask cluster."""
+
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import cloudpickle
+from filelock import FileLock
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from lib.errors import InputError
+from lib.experiments.cache import Entry
+from lib.experiments.cluster import connect
+from lib.experiments.fingerprint import Fingerprint, code_digest, edited
+
+Finished = tuple[int, dict[str, bytes]]
+
+
+class Task(NamedTuple):
+    """`function(data, *arguments)`, which returns its result as named parts."""
+
+    function: Callable[..., dict[str, Any]]
+    data: Any
+    arguments: tuple[Any, ...]
+
+
+def _execute(
+    index: int, call: tuple[Any, ...], data: Any, modules: set[str], code: str | None
+) -> Finished:
+    if code and code != code_digest(modules):
+        raise InputError(
+            "A worker has other versions of riskbook or its libraries than this process. "
+            "Restart the kernel, or install the same versions on the cluster."
+        )
+    function, arguments = call
+    with ExitStack() as stack:
+        # One thread, so that results do not depend on the machine's cores.
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        stack.enter_context(threadpool_limits(1))
+        start = time.process_time()
+        parts = function(data, *arguments)
+    parts["seconds"] = time.process_time() - start
+    return index, {name: cloudpickle.dumps(part) for name, part in parts.items()}
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`jobs` local workers (0 for one on each core), or the cluster at `scheduler`."""
+
+    jobs: int = 0
+    scheduler: str = ""
+
+    def run(self, tasks: list[Task], title: str = "Fitting") -> list[Entry]:
+        """Each task's cache entry, after running those that have none."""
+        distinct = {id(task.data): task.data for task in tasks}
+        data_keys = {key: Fingerprint(data).hexdigest() for key, data in distinct.items()}
+        prints = [Fingerprint(t.function, data_keys[id(t.data)], t.arguments) for t in tasks]
+        entries = [Entry.of(each.hexdigest()) for each in prints]
+        missing = {entry: i for i, entry in enumerate(entries) if not entry.is_sound()}
+        if not missing:
+            return entries
+        # The chapters of one build run side by side, and take turns at the workers.
+        turn = os.environ.get("RISKBOOK_TURN")
+        with FileLock(turn) if turn else nullcontext():
+            calls = []
+            for i in (i for entry, i in missing.items() if not entry.is_sound()):
+                task, modules = tasks[i], prints[i].modules
+                if changed := edited(modules):
+                    warnings.warn(f"Restart the kernel to use the new {changed[0]}.", stacklevel=2)
+                code = None if changed else code_digest(modules)
+                calls.append((i, (task.function, task.arguments), task.data, modules, code))
+            finished = self._on_cluster(calls) if self.scheduler else self._here(calls)
+            bar = tqdm(
+                finished,
+                title,
+                len(calls),
+                unit="fit",
+                smoothing=0,
+                mininterval=1,
+                disable=not calls,
+            )
+            for i, parts in bar:
+                entries[i].write(parts)
+        return entries
+
+    def _here(self, calls: list[tuple[Any, ...]]) -> Iterator[Finished]:
+        jobs = (self.jobs or cpu_count()) if len(calls) > 1 else 1
+        with parallel_config("loky", inner_max_num_threads=1):
+            # No memory mapping: it would write patient data to a shared temporary folder.
+            workers = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+            return workers(delayed(_execute)(*call) for call in calls)
+
+    def _on_cluster(self, calls: list[tuple[Any, ...]]) -> Iterator[Finished]:
+        with connect(self.scheduler) as client:
+            from distributed import as_completed
+
+            # Data goes in as a task, so each worker fetches it once and it outlives any worker.
+            distinct = {id(call[2]): call[2] for call in calls}
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                sent = {
+                    key: client.submit(cloudpickle.loads, cloudpickle.dumps(data), pure=False)
+                    for key, data in distinct.items()
+                }
+            futures = as_completed(
+                [client.submit(_execute, *c[:2], sent[id(c[2])], *c[3:], pure=False) for c in calls]
+            )
+            for future in futures:
+                yield future.result()

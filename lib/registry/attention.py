@@ -1,0 +1,122 @@
+"""The attention network that pools whichever variables a patient has."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from lib.estimator import Array
+
+_SCORE_LIMIT = 6.0  # keeps exp(score) in range without a pass over each row for its maximum
+
+
+class Tokens:
+    """Codes a value as a mixture of the two knots around it. Each knot is one token.
+
+    Each variable has one more token, for "not recorded". A row becomes a vector over all tokens,
+    whose entries for a variable sum to 1, or to 0 if the variable is masked.
+    """
+
+    def __init__(self, knots: list[Array], scores: list[Array]) -> None:
+        self.knots, self.scores = knots, scores
+        sizes = np.array([len(each) + 1 for each in knots])
+        self.first = np.cumsum(sizes) - sizes
+        self.owner = np.repeat(np.arange(len(sizes)), sizes)
+        self.score = np.concatenate([np.append(each, 0) for each in scores])
+
+    def locate(self, values: Array) -> Tensor:
+        """(rows, variables): each value's position along the tokens, between two whole numbers."""
+        position = np.empty(values.shape, dtype=np.float32)
+        for j, (column, knots) in enumerate(zip(values.T, self.knots, strict=True)):
+            between = np.interp(column, knots, np.arange(len(knots)))
+            position[:, j] = self.first[j] + np.where(np.isnan(column), len(knots), between)
+        return torch.from_numpy(position)
+
+    def mix(self, position: Tensor, keep: Tensor) -> Tensor:
+        """(rows, tokens), from `locate` and a mask of the variables to keep."""
+        left, share = position.long(), position.frac() * keep
+        mixture = position.new_zeros(len(position), len(self.owner) + 1)
+        mixture.scatter_(1, left + 1, share).scatter_(1, left, keep.float() - share)
+        return mixture[:, :-1]
+
+
+class AttentionPool(nn.Module):
+    """Dot-product attention from each outcome's queries over a row's tokens.
+
+    A token's score depends on the token alone, so the softmax's numerator and denominator are sums
+    of rows of a small table, and a batch takes one matrix product. As in the authors' network, the
+    pooled vector is scaled by a learned sum over the observed variables. Unlike theirs, a
+    variable's mapping is piecewise linear, and there is no self-attention between variables.
+    """
+
+    owner: Tensor
+    shape: Tensor
+
+    def __init__(self, tokens: Tokens, outcomes: int, width: int, heads: int) -> None:
+        super().__init__()
+        variables, score = len(tokens.knots), torch.tensor(tokens.score, dtype=torch.float32)
+        self.register_buffer("owner", torch.tensor(tokens.owner), persistent=False)
+        shape = torch.stack([torch.ones_like(score), score, (score**2 - 1) / 4], dim=1)
+        self.register_buffer("shape", shape, persistent=False)
+        # A smooth trend for each variable and a damped free part for each token: the trend is
+        # learned first, which small cohorts need.
+        self.trend = nn.Parameter(0.1 * torch.randn(variables, 3, width))
+        self.free = nn.Parameter(torch.zeros(len(score), width))
+        self.queries = nn.Parameter(torch.randn(outcomes, heads, width))
+        self.key = nn.Linear(width, width, bias=False)
+        self.value = nn.Linear(width, width, bias=False)
+        self.evidence = nn.Linear(width, 1)
+        self.heads, self.norm = heads, variables**-0.5
+
+    def embeddings(self) -> Tensor:
+        """(tokens, width)"""
+        trend = self.trend.index_select(0, self.owner)
+        return (self.shape[:, :, None] * trend).sum(1) + 0.3 * self.free
+
+    def _exp_scores(self, embeddings: Tensor) -> Tensor:
+        """(tokens, outcomes, heads)"""
+        scores = self.key(embeddings) @ self.queries.flatten(0, 1).T / embeddings.shape[1] ** 0.5
+        bounded = _SCORE_LIMIT * torch.tanh(scores / _SCORE_LIMIT)
+        return bounded.exp().unflatten(1, (-1, self.heads))
+
+    def forward(self, mixture: Tensor) -> Tensor:
+        """(rows, tokens) -> (rows, outcomes, width). A row with no token gives zeros."""
+        embeddings = self.embeddings()
+        weight = self._exp_scores(embeddings)
+        value = self.value(embeddings).view(len(weight), 1, self.heads, -1)
+        pooled = mixture @ (weight[..., None] * value).flatten(1)
+        evidence = self.norm * softplus(self.evidence(embeddings) + 1)
+        sums = mixture @ torch.cat([evidence, weight.flatten(1)], dim=1)
+        scale = sums[:, :1] / sums[:, 1:].clamp_min(1e-12)
+        pooled = pooled.view(*scale.shape, -1) * scale[..., None]
+        return pooled.view(len(mixture), len(self.queries), -1)
+
+    def attention(self, mixture: Tensor) -> Tensor:
+        """(rows, outcomes, variables): the weight on each variable, averaged over the heads."""
+        weight = self._exp_scores(self.embeddings())
+        total = torch.einsum("nt,toh->noh", mixture, weight).clamp_min(1e-12)
+        share = torch.einsum("noh,toh->not", 1 / total, weight) * mixture[:, None] / self.heads
+        return share.new_zeros(*share.shape[:2], len(self.trend)).index_add_(2, self.owner, share)
+
+
+class AttentionNetwork(nn.Module):
+    """Pooling, then a small decoder that the outcomes share, then `head`."""
+
+    def __init__(
+        self, pool: AttentionPool, hidden: int, outputs: int, head: nn.Module | None = None
+    ) -> None:
+        super().__init__()
+        outcomes, _, width = pool.queries.shape
+        self.pool = pool
+        self.hidden = nn.Linear(width, hidden)
+        self.offset = nn.Parameter(torch.zeros(outcomes, hidden))
+        self.output = nn.Linear(hidden, outputs)
+        self.head = head or nn.Identity()
+
+    def forward(self, mixture: Tensor, outcome: Tensor | None = None) -> Tensor:
+        """(rows, outcomes, 2), or (rows, 2) if each row is asked about one `outcome`."""
+        pooled, offset = self.pool(mixture), self.offset
+        if outcome is not None:
+            pooled = pooled.take_along_dim(outcome[:, None, None], dim=1)[:, 0]
+            offset = offset.index_select(0, outcome)
+        return self.head(self.output(nn.functional.silu(self.hidden(pooled) + offset)))

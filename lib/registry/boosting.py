@@ -1,0 +1,121 @@
+"""Gradient-boosted trees: the registry paper's bootstrap ensemble of XGBoost models."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import xgboost
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.special import expit, logit
+from sklearn.base import clone
+
+from lib.estimator import Array, Risks
+from lib.registry.imputation import Imputer
+from lib.registry.rebalancing import RebalancedModel, normal_risks, rebalance
+from lib.registry.schema import Schema
+
+
+def boost(
+    settings: dict[str, Any], rounds: int, train: xgboost.DMatrix, stop: xgboost.DMatrix
+) -> xgboost.Booster:
+    """Trees up to the round with the least log loss on `stop`; all of them if it is empty."""
+    settings = {"objective": "binary:logistic", "nthread": 1, "verbosity": 0, **settings}
+    if not stop.num_row():
+        return xgboost.train(settings, train, rounds)
+    patience = round(2 / settings["eta"])
+    booster = xgboost.train(
+        settings,
+        train,
+        rounds,
+        evals=[(stop, "stop")],
+        early_stopping_rounds=patience,
+        verbose_eval=False,
+    )
+    return booster[: booster.best_iteration + 1]
+
+
+@dataclass(repr=False, eq=False)
+class BootstrapXGBoost(RebalancedModel):
+    """For each outcome, `members` XGBoost models on rebalanced bootstrap samples of patients.
+
+    Each stops early on the patients that its sample left out, where the authors use the test fold.
+    The interval is normal on the members' log-odds. Without an `imputer`, missing values go to
+    XGBoost as they are. It uses `variables` (all, if None).
+    """
+
+    members: Annotated[int, Field(ge=2)] = 20
+    depth: PositiveInt = 4
+    min_child_weight: NonNegativeFloat = 3
+    rounds: PositiveInt = 100
+    learning_rate: PositiveFloat = 0.3
+    variables: list[str] | None = None
+    imputer: Imputer | None = None
+    random_state: int = 0
+
+    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
+        self.imputer_ = self.imputer and clone(self.imputer).fit(X, None)
+        self.schema_ = Schema.learn(X if self.variables is None else X[self.variables])
+        design = self._design(X)
+        bins = xgboost.QuantileDMatrix(design, max_bin=64, nthread=1)
+        rng = np.random.default_rng(self.random_state)
+        self.boosters_ = [
+            [self._fit_member(design, bins, label, groups, rng) for _ in range(self.members)]
+            for label in labels.T
+        ]
+
+    def _fit_member(
+        self,
+        design: Array,
+        bins: xgboost.DMatrix,
+        label: Array,
+        groups: Array,
+        rng: np.random.Generator,
+    ) -> xgboost.Booster:
+        patients = groups.max() + 1
+        while True:  # a rare outcome can be missed altogether
+            times = np.bincount(rng.integers(patients, size=patients), minlength=patients)[groups]
+            if {0, 1} <= set(np.unique(label[times > 0])):
+                break
+
+        def matrix(rows: Array, reference: xgboost.DMatrix) -> xgboost.DMatrix:
+            rows, counts = rebalance(label, rows, rng)
+            return xgboost.QuantileDMatrix(
+                design[rows], label[rows], weight=counts, ref=reference, max_bin=64, nthread=1
+            )
+
+        train = matrix(np.repeat(np.arange(len(label)), times), bins)
+        settings = {
+            "max_depth": self.depth,
+            "min_child_weight": self.min_child_weight,
+            "eta": self.learning_rate,
+            "max_bin": 64,
+            "base_score": 0.5,
+        }
+        return boost(settings, self.rounds, train, matrix(np.flatnonzero(times == 0), train))
+
+    def _design(self, X: Any) -> Array:
+        data = self.imputer_.transform(X) if self.imputer_ else X
+        return np.ascontiguousarray(self.schema_.design(data))
+
+    def _predict(self, X: Any) -> Risks:
+        design = self._design(X)
+        summaries = []
+        for members in self.boosters_:
+            margins = np.stack([m.inplace_predict(design, predict_type="margin") for m in members])
+            summaries.append([margins.mean(0), margins.std(0, ddof=1), expit(margins).var(0)])
+        log_odds, sd, variance = np.stack(summaries, axis=-1)
+        return normal_risks(log_odds + logit(self.prevalence_), sd, 1 / variance.clip(1e-30))
+
+    def _state(self) -> dict[str, Any]:
+        boosters = [
+            [np.frombuffer(member.save_raw("ubj"), dtype=np.uint8) for member in members]
+            for members in self.boosters_
+        ]
+        return {"schema": asdict(self.schema_), "imputer": self.imputer_, "boosters": boosters}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.schema_, self.imputer_ = Schema(**state["schema"]), state["imputer"]
+        self.boosters_ = [
+            [xgboost.Booster(model_file=bytearray(raw)) for raw in members]
+            for members in state["boosters"]
+        ]

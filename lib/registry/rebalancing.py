@@ -1,0 +1,85 @@
+"""Training on equal numbers of events and non-events, and undoing its effect on risks."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, ndtri
+from sklearn.base import clone
+
+from lib.estimator import Array, RiskModel, Risks, number_groups
+from lib.recalibration import fit_near, shift_to
+from lib.splits import hold_out
+
+Z95 = float(ndtri(0.975))
+
+
+def rebalance(label: Array, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Undersample the larger class of `rows` and oversample the smaller, to their geometric mean.
+
+    Returns the distinct rows that were drawn and how often. Unknown labels are never drawn.
+    """
+    classes = [rows[label[rows] == value] for value in (0, 1)]
+    size = round(np.sqrt(len(classes[0]) * len(classes[1])))
+    drawn = np.concatenate([np.resize(rng.permutation(members), size) for members in classes])
+    return np.unique(drawn, return_counts=True)
+
+
+def correct(log_odds: Array, prevalence: Array) -> Array:
+    """The risk at the real prevalence, from log-odds learned at a prevalence of one half.
+
+    >>> correct(np.array(0.0), np.array(0.024)).round(3).item()
+    0.024
+    """
+    return expit(log_odds + logit(prevalence))
+
+
+def normal_risks(log_odds: Array, sd: Array, epistemic: Array) -> Risks:
+    """Risks whose log-odds, at the real prevalence, are normal."""
+    return Risks(expit(log_odds), expit(log_odds - Z95 * sd), expit(log_odds + Z95 * sd), epistemic)
+
+
+class RebalancedModel(RiskModel):
+    """A model trained on rebalanced rows, whose `_predict` corrects for the prevalence.
+
+    That correction is exact only for a model that does not overfit the repeated events. Where the
+    risks will be used, and not just compared with the paper's, call `recalibrate` after `fit`.
+    """
+
+    line_: Array  # the slope and intercept for each outcome's log-odds
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        super().fit(X, y, groups)
+        self.line_ = np.array([[1.0], [0.0]])
+        return self
+
+    def recalibrate(self, X: pd.DataFrame, y: pd.DataFrame, groups: Any) -> Self:
+        """Learn a line from a copy that is fitted on three quarters of the training patients."""
+        groups = number_groups(groups)
+        held = hold_out(y.to_numpy(), groups, 0.25)
+        copy = clone(self).fit(X[~held], y[~held], groups[~held])
+        lines = []
+        for risk, label, prevalence in zip(
+            copy.predict_risk(X[held]).risk.T, y[held].to_numpy().T, self.prevalence_, strict=True
+        ):
+            known = ~np.isnan(label)
+            log_odds = logit(risk[known].clip(1e-7, 1 - 1e-7))
+            design = np.column_stack([log_odds - logit(prevalence), np.ones(known.sum())])
+            slope = fit_near(design, label[known], [1, logit(prevalence)], 0.5)[0]
+            lines.append([slope, shift_to(slope * log_odds, prevalence)])
+        self.line_ = np.transpose(lines)
+        return self
+
+    def predict_risk(self, X: Any) -> Risks:
+        *risks, epistemic = super().predict_risk(X)
+        slope, intercept = self.line_
+        blank = pd.DataFrame(X).isna().all(axis="columns").to_numpy()[:, None]  # keeps its prior
+        lined = (np.where(blank, r, expit(slope * logit(r) + intercept)) for r in risks)
+        return Risks._make([*lined, epistemic])
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"calibration": self.line_}
+
+    def restore(self, state: dict[str, Any]) -> Self:
+        self.line_ = state["calibration"]
+        return super().restore(state)

@@ -1,0 +1,138 @@
+"""Penalised logistic regression with splines: the baseline that a new model has to beat."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.special import expit, logit
+
+from lib.estimator import Array, RiskModel, Risks
+from lib.registry.knots import place_knots
+from lib.registry.rebalancing import normal_risks
+from lib.registry.schema import Schema
+
+INTERCEPT, LINEAR, FLAG, CURVE, MISSING = range(5)
+
+
+def fit_ridge(
+    design: Array, label: Array, kinds: Array, start: tuple[Array, Array] | None = None
+) -> tuple[Array, Array, Array]:
+    """Coefficients, their covariance, and one ridge penalty for each kind of term.
+
+    Newton steps alternate with MacKay's update of the penalties, which maximises the Laplace
+    approximation to the marginal likelihood, so no rows are spent on tuning. A weak hyperprior
+    keeps a penalty finite. `start` is the coefficients and penalties of a similar fit.
+    """
+    rate = (label.sum() + 0.5) / (len(label) + 1)
+    weights, penalties = start or (
+        logit(rate) * (kinds == INTERCEPT),
+        np.array([0.01] + [30.0] * 4),
+    )
+    label = label.astype(design.dtype)
+
+    def loss(w: Array) -> float:
+        log_odds = design @ w.astype(design.dtype)
+        fit = (np.logaddexp(0, log_odds) - label * log_odds).sum(dtype=np.float64)
+        return fit + penalties[kinds] @ w**2 / 2
+
+    for _ in range(50):
+        risk = expit(design @ weights.astype(design.dtype))
+        root = design * np.sqrt(risk * (1 - risk))[:, None]
+        covariance = np.linalg.inv(root.T @ root + np.diag(penalties[kinds]))
+        gradient = design.T @ (label - risk) - penalties[kinds] * weights
+        step, before = covariance @ gradient, loss(weights)
+        while loss(weights + step) > before + 0.01:
+            step /= 2
+        weights = weights + step
+        used = np.bincount(kinds, 1 - penalties[kinds] * covariance.diagonal(), minlength=5)
+        updated = (used + 1) / (np.bincount(kinds, weights**2, minlength=5) + 0.01)
+        updated[INTERCEPT] = penalties[INTERCEPT]
+        if step @ gradient < 0.05 and np.abs(np.log(updated / penalties)).max() < 0.1:
+            break
+        penalties = updated
+    return weights, covariance, penalties
+
+
+class SplineBasis:
+    """Terms of each variable: a trend and natural cubic curves in its normal score, or flags.
+
+    A missing value sits at the mean of its terms, with a flag of its own for "not recorded".
+    """
+
+    def __init__(self, knots: list[Array], scores: list[Array], flagged: Array, centre: Array):
+        self.knots, self.scores, self.flagged, self.centre = knots, scores, flagged, centre
+
+    @classmethod
+    def learn(cls, design: Array) -> "SplineBasis":
+        knots, scores = zip(*(place_knots(column, 9) for column in design.T), strict=True)
+        basis = cls(list(knots), list(scores), np.isnan(design).any(axis=0), np.zeros(0))
+        basis.centre = np.nanmean(basis._raw(design)[0], axis=0, dtype=np.float64)
+        basis.centre[0] = 0
+        return basis
+
+    def _raw(self, design: Array) -> tuple[Array, Array]:
+        terms, kinds = [np.ones(len(design))], [INTERCEPT]
+        for column, knots, scores in zip(design.T, self.knots, self.scores, strict=True):
+            if len(knots) < 3:
+                terms.append((column.clip(knots[0], knots[-1]) - knots[0]) / (np.ptp(knots) or 1))
+                kinds.append(FLAG)
+                continue
+            score = np.interp(column, knots, scores)
+            count = min(len(knots), 5)
+            # Half-waves across the knots, each damped by its frequency, so that smooth is cheap.
+            waves = np.arange(1, count - 1)
+            shapes = np.sin(np.pi * np.outer(np.linspace(0, 1, count), waves)) / waves
+            spline = CubicSpline(
+                np.linspace(scores[0], scores[-1], count), shapes, bc_type="natural"
+            )
+            terms += [score, *spline(score).T]
+            kinds += [LINEAR] + [CURVE] * len(waves)
+        blank = np.isnan(design[:, self.flagged])
+        terms += list(np.where(blank.all(axis=0), np.nan, blank).T)  # unless not collected
+        kinds += [MISSING] * blank.shape[1]
+        return np.array(terms, dtype=np.float32).T, np.array(kinds)
+
+    def terms(self, design: Array) -> tuple[Array, Array]:
+        """The centred (rows, terms) matrix, and the kind of each term."""
+        raw, kinds = self._raw(design)
+        return np.nan_to_num(raw - self.centre.astype(np.float32), copy=False), kinds
+
+
+def log_odds_variance(terms: Array, covariance: Array) -> Array:
+    return np.einsum("ij,ij->i", terms @ covariance.astype(terms.dtype), terms)
+
+
+@dataclass(repr=False, eq=False)
+class SplineLogistic(RiskModel):
+    """Ridge logistic regression on splines, not rebalanced, with Laplace intervals.
+
+    It uses `variables` (all, if None).
+    """
+
+    variables: list[str] | None = None
+
+    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
+        self.schema_ = Schema.learn(X if self.variables is None else X[self.variables])
+        design = self.schema_.design(X)
+        self.basis_ = SplineBasis.learn(design)
+        terms, kinds = self.basis_.terms(design)
+        fits = [fit_ridge(terms[~np.isnan(y)], y[~np.isnan(y)], kinds) for y in labels.T]
+        self.weights_, self.covariances_, _ = map(np.stack, zip(*fits, strict=True))
+
+    def _predict(self, X: Any) -> Risks:
+        terms, _ = self.basis_.terms(self.schema_.design(X))
+        variance = np.stack([log_odds_variance(terms, c) for c in self.covariances_], axis=1)
+        return normal_risks(terms @ self.weights_.T, np.sqrt(variance), 1 / variance)
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "schema": asdict(self.schema_),
+            "basis": vars(self.basis_),
+            "weights": self.weights_,
+            "covariances": self.covariances_,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.schema_, self.basis_ = Schema(**state["schema"]), SplineBasis(**state["basis"])
+        self.weights_, self.covariances_ = state["weights"], state["covariances"]

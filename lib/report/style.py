@@ -1,0 +1,73 @@
+"""One look for every figure, and one colour for each model."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+# From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
+BLUE, SKY, GREEN, ORANGE, RED, PINK = (
+    "#0072B2",
+    "#56B4E9",
+    "#009E73",
+    "#E69F00",
+    "#D55E00",
+    "#CC79A7",
+)
+INDIGO, WINE, OLIVE, GREY, BLACK = "#332288", "#882255", "#999933", "#808080", "#222222"
+
+# A label takes the colour of the first of these that it contains.
+_COLOURS = {
+    "Distilled UAN": INDIGO,
+    "Improved AttnToNum": INDIGO,
+    "Combined": WINE,
+    "UAN-GVI": BLUE,
+    "UAN-PN": SKY,
+    "Bayesian LR": GREEN,
+    "XGBoost": ORANGE,
+    "Spline LR": PINK,
+    "Basic": ORANGE,
+    "ROOC": GREEN,
+    "ScaleNum": SKY,
+    "AttnToNum": BLUE,
+    "Lab values LR": PINK,
+    "Lab reader LR": RED,
+    "TF-IDF LR": OLIVE,
+    "True": BLACK,
+    "Attainable": BLACK,
+}
+
+
+def palette(labels: Iterable[str]) -> dict[str, str]:
+    """Colours by model label, for seaborn. Variants share their model's, and others are grey."""
+    return {
+        label: next((colour for part, colour in _COLOURS.items() if part in label), GREY)
+        for label in labels
+    }
+
+
+def use_style() -> None:
+    settings = {
+        "figure.figsize": (7.5, 4),
+        "figure.constrained_layout.use": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "grid.color": "#ececec",
+        "legend.frameon": False,
+        "text.parse_math": False,  # a column's name may hold dollar signs
+    }
+    colours = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INDIGO, OLIVE, WINE, GREY]
+    sns.set_theme(
+        context="notebook", style="whitegrid", palette=colours, font_scale=0.85, rc=settings
+    )
+
+
+def log_axis(axes: Axes, which: Literal["x", "y"], percent: bool = False) -> None:
+    """A logarithmic axis with plain numbers, since mathematical text is switched off."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:g}%" if percent else f"{v:,g}"))
+    axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,109 @@
+"""A study under a profile: its cohorts, loaded when first asked for."""
+
+import tempfile
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from lib.data.cohort import Cohort, Dataset
+from lib.data.link import link
+from lib.data.load import load_notes, load_registry
+from lib.errors import InputError
+from lib.paths import MOCK_STUDY, cache_folder
+from lib.profiles import get_profile
+from lib.study import load_study
+
+FEATURES = ("registry", "notes", "linked", "mock")
+
+
+class Workspace:
+    def __init__(
+        self, study: Path | str = "", profile: str = "standard", data_dir: Path | str = ""
+    ):
+        self.profile = get_profile(profile)
+        is_default = Path(study or MOCK_STUDY).resolve() == MOCK_STUDY
+        if is_default and self.profile.mock_rows and not data_dir:
+            data_dir = _generated_mock(self.profile.mock_rows)
+        self.study = load_study(study, data_dir)
+        self.loaded: dict[str, Dataset] = {}
+
+    def provenance(self) -> str:
+        """Which data and profile a page comes from."""
+        text = f"Data: {self.study.title}. Profile: {self.profile.name}."
+        if self.study.mock:
+            text += (
+                " Every patient is invented: results are neither the papers' nor clinical evidence."
+            )
+        if self.profile.sample:
+            text += " This is a test build on a sample of the rows, and its numbers mean nothing."
+        return text
+
+    def has(self, feature: str) -> bool:
+        """Whether the study has a "registry", "notes", the two "linked" by id, or is "mock"."""
+        if feature not in FEATURES:
+            raise InputError(
+                f"A part of a chapter can need {', '.join(FEATURES)}: not {feature!r}."
+            )
+        if feature == "linked":
+            return self.has("registry") and self.has("notes") and self._linked is not None
+        return bool(getattr(self.study, feature))
+
+    def _whole(self, section: str) -> Dataset:
+        if section not in self.loaded:
+            self.loaded[section] = (load_notes if section == "notes" else load_registry)(self.study)
+        return self.loaded[section]
+
+    @cached_property
+    def _linked(self) -> Dataset | None:
+        return link(self.study, self._whole("notes"), self._whole("registry"))
+
+    @cached_property
+    def registry(self) -> Dataset:
+        return self._sampled(self._whole("registry"), "registry")
+
+    @cached_property
+    def notes(self) -> Dataset:
+        return self._sampled(self._whole("notes"), "notes")
+
+    @cached_property
+    def linked(self) -> Dataset:
+        """The notes, with their registry variables known at `predict_at` beside the text."""
+        if self._linked is None:
+            raise InputError(
+                "Too few notes have a row in the registry. Give both sections of the study file "
+                "an `id` column that holds the same ids."
+            )
+        return self._sampled(self._linked, "notes")
+
+    def _sampled(self, dataset: Dataset, section: str) -> Dataset:
+        if not self.profile.sample:
+            return dataset
+        size = self.profile.sample[section]
+        validation = {name: _sample(cohort, size) for name, cohort in dataset.validation.items()}
+        return replace(
+            dataset, development=_sample(dataset.development, size), validation=validation
+        )
+
+
+def _sample(cohort: Cohort, size: int) -> Cohort:
+    """Random rows, and enough of each outcome's two classes for every fold."""
+    order = np.random.default_rng(0).permutation(len(cohort))
+    labels = cohort.outcomes.to_numpy()[order]
+    enough = [order[column == value][:20] for column in labels.T for value in (0, 1)]
+    return cohort.take(np.unique(np.concatenate([order[:size], *enough])))
+
+
+def _generated_mock(rows: int) -> Path:
+    from lib.experiments.fingerprint import Fingerprint
+    from lib.mock.write import write_mock
+
+    folder = cache_folder() / f"mock-{Fingerprint(write_mock, rows).hexdigest()[:16]}"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            unfinished = Path(tempfile.mkdtemp(dir=folder.parent))
+            write_mock(unfinished, rows=rows)
+            unfinished.rename(folder)
+    return folder
