@@ -65,6 +65,14 @@ class Workspace:
         return self._sampled(self._whole("registry"), "registry")
 
     @cached_property
+    def registry_in_time(self) -> Dataset:
+        """The registry with just the variables that are known at the study's `predict_at`."""
+        known = self.registry.development.known_at(self.study.predict_at)
+        if not known:
+            raise InputError("No variable is known at `predict_at`. Check each one's `timing`.")
+        return self.registry.only(known)
+
+    @cached_property
     def notes(self) -> Dataset:
         return self._sampled(self._whole("notes"), "notes")
 

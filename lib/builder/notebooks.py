@@ -58,7 +58,8 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
         if error.ename == InputError.__name__:
             raise InputError(f"{place}: {error.evalue}") from None
         raise BuildError(
-            f"{place}: {error.ename}: {error.evalue}\n\n{error.source}\n\nThe traceback is in {target}"
+            f"{place}: {error.ename}: {error.evalue}\n\n{error.source}\n\n"
+            f"The traceback is in {target}"
         ) from None
     except RuntimeError as error:  # the kernel died
         raise BuildError(

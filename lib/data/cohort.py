@@ -77,3 +77,13 @@ class Dataset:
     validation: dict[str, Cohort]
     doubts: list[Doubt] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+
+    def only(self, variables: list[str]) -> "Dataset":
+        """The same patients, with just these predictors."""
+
+        def narrow(cohort: Cohort) -> Cohort:
+            kept = {name: each for name, each in cohort.variables.items() if name in variables}
+            return replace(cohort, data=cohort.data.filter(variables), variables=kept)
+
+        validation = {name: narrow(cohort) for name, cohort in self.validation.items()}
+        return Dataset(narrow(self.development), validation)

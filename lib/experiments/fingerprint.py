@@ -98,9 +98,7 @@ class Fingerprint:
         elif isinstance(value, list | tuple):
             for part in (len(value), *value):
                 self._add(part)
-        elif isinstance(value, dict):
-            self._add(list(value.items()))
-        elif isinstance(value, pd.DataFrame):
+        elif isinstance(value, dict | pd.DataFrame):
             self._add(list(value.items()))
         elif isinstance(value, pd.Series):
             if isinstance(value.dtype, pd.CategoricalDtype):

@@ -32,7 +32,7 @@ class Page:
         self.html("".join(f"<p>{escape(text)}</p>" for text in paragraphs if text))
 
     def answer(self, finding: str, *details: str) -> None:
-        """The chapter's answer. `finding` also goes on the book's first page, so it stands alone."""
+        """The chapter's answer. `finding` also goes, alone, on the book's first page."""
         rest = "".join(f"<p>{escape(text)}</p>" for text in details if text)
         self.html(f'<p class="finding">{escape(finding)}</p>{rest}', finding=finding)
 
@@ -77,7 +77,8 @@ class Page:
         source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
         self.html(
             f'<figure id="{escape(name)}"><img src="{source}" alt="{escape(caption)}" '
-            f'style="max-width: min(100%, 52rem)"><figcaption>{escape(caption)}</figcaption></figure>'
+            'style="max-width: min(100%, 52rem)">'
+            f'<figcaption>{escape(caption)}</figcaption></figure>'
         )
 
     def _path(self, folder: str, name: str) -> Path | None:

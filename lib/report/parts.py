@@ -30,7 +30,7 @@ def _skip(lines: list[str]) -> list[str]:
 
 
 def skip_cells(skip: bool) -> None:
-    """Make the running notebook pass over its cells until the next part starts, or stop doing so."""
+    """Whether the running notebook passes over its cells until the next part starts."""
     if shell := get_ipython():
         others = [each for each in shell.input_transformers_cleanup if each is not _skip]
         shell.input_transformers_cleanup[:] = others + [_skip] * skip
