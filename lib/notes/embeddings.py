@@ -6,27 +6,55 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lib.notes.encoding import Batch
+from lib.estimator import Array
+from lib.notes.encoding import Batch, Note
+
+# An analyte that hardly varies in training must not turn a new value into a huge score.
+LEAST_SPREAD = 0.1
 
 
 class ScaleNum(nn.Module):
     """The sum of `scales` curves sigmoid(a log x + b), with x clamped and a and b learned vectors.
 
-    `centred` subtracts a half from each curve, which the paper does not.
+    Beyond the paper: `centred` subtracts a half from each curve, and `norms` standardises log x.
+    It holds a mean and an SD for each vocabulary id, up to the last analyte's tag.
     """
 
-    def __init__(self, size: int, scales: int, clamp: Sequence[float], centred: bool) -> None:
+    norms: Tensor | None
+
+    def __init__(
+        self, size: int, scales: int, clamp: Sequence[float], centred: bool, norms: Tensor | None
+    ) -> None:
         super().__init__()
         self.slope = nn.Parameter(torch.empty(scales, size).uniform_(-1, 1))
         self.shift = nn.Parameter(torch.empty(scales, size).uniform_(-1, 1))
         self.low, self.high = clamp
         self.centre = scales / 2 if centred else 0.0
+        self.register_buffer("norms", norms)
 
-    def forward(self, values: Tensor) -> Tensor:
-        """(values,) -> (values, size)"""
-        logs = values.clamp(self.low, self.high).log().to(self.slope.dtype)
+    def logs(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each value's clamped logarithm, and the vocabulary id of its analyte's tag."""
+        logs = batch.values.clamp(self.low, self.high).log().to(self.slope.dtype)
+        return logs, batch.words[batch.tags]
+
+    def forward(self, batch: Batch) -> Tensor:
+        """(values, size)"""
+        logs, tags = self.logs(batch)
+        if self.norms is not None:
+            logs = (logs - self.norms[tags, 0]) / self.norms[tags, 1]
         curves = torch.addcmul(self.shift, logs[:, None, None], self.slope).sigmoid()
         return curves.sum(dim=1) - self.centre
+
+    def learn_norms(self, notes: Sequence[Note], patients: Array, min_patients: int) -> None:
+        """Set the norms of the analytes that enough patients report to hide any one of them."""
+        if self.norms is None:
+            return
+        logs, tags = self.logs(Batch.of(notes))
+        owners = torch.from_numpy(patients.repeat([len(note.values) for note in notes]))
+        for tag in tags.unique():
+            if len(owners[tags == tag].unique()) >= min_patients:
+                spread, mean = torch.std_mean(logs[tags == tag], correction=0)
+                self.norms[tag] = torch.stack([mean, spread.clamp(min=LEAST_SPREAD)])
 
 
 class WindowAttention(nn.Module):
@@ -82,7 +110,7 @@ class Embedding(nn.Module):
         words = self.words.weight.index_select(0, batch.words)
         if self.scalenum is None:
             return Tables(words, words, None)
-        numbers = self.scalenum(batch.values)
+        numbers = self.scalenum(batch)
         if self.tagged:
             numbers = numbers + words.index_select(0, batch.tags)
         scaled = torch.cat([words, numbers])

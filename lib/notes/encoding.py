@@ -44,6 +44,11 @@ class Encoder:
         by_size = self.embedding in ("scalenum", "attntonum")
         return {name: f"_{name}_value_" for name in self.context.names if by_size}
 
+    @property
+    def tags(self) -> list[str]:
+        """The start of every vocabulary."""
+        return [UNKNOWN, BOUNDARY, *self.analyte_tags.values()]
+
     def prepare(self, text: str) -> Prepared:
         tokens = tokenise(text, self.max_tokens)
         # A very short note is closed with sentence ends until the widest filter fits.
@@ -61,7 +66,7 @@ class Encoder:
         self, notes: Sequence[Prepared], patients: Iterable[int], min_count: int, min_patients: int
     ) -> list[str]:
         """The tags, then the words that are common enough."""
-        tags = [UNKNOWN, BOUNDARY, *self.analyte_tags.values()]
+        tags = self.tags
         words = common_words([note.words for note in notes], patients, min_count, min_patients)
         return tags + [word for word in words if word not in tags]
 

@@ -8,7 +8,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 import torch
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
@@ -62,6 +70,7 @@ class NoteModel(RiskModel):
     clamp: tuple[PositiveFloat, PositiveFloat] = (1.0, 1000.0)
     scales: PositiveInt = 5
     centred: bool = False
+    standardise: bool = False  # each analyte's log values, before ScaleNum
     heads: PositiveInt = 5
     residual: bool = False
     # Encoder
@@ -72,6 +81,8 @@ class NoteModel(RiskModel):
     epochs: PositiveInt | None = None  # None: the paper's for the architecture, as for dropout
     dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     learning_rate: PositiveFloat = 3.5e-4
+    word_learning_rate: PositiveFloat | None = None  # None: the same as the other layers'
+    word_penalty: NonNegativeFloat = 0.0  # shrinks the vectors of useless words to zero
     batch_size: PositiveInt = 64
     clip_norm: PositiveFloat = 0.1
     patience: PositiveInt | None = None
@@ -108,7 +119,9 @@ class NoteModel(RiskModel):
             words = nn.Embedding(vocabulary_size, size)
             nn.init.normal_(words.weight, std=self.word_scale)
             if self.embedding in ("scalenum", "attntonum"):
-                scalenum = ScaleNum(size, self.scales, self.clamp, self.centred)
+                unchanged = torch.tensor([[0.0, 1.0]] * len(self.make_encoder().tags))
+                norms = unchanged if self.standardise else None
+                scalenum = ScaleNum(size, self.scales, self.clamp, self.centred, norms)
             if self.embedding == "attntonum":
                 attention = WindowAttention(size, self.heads, self.window, self.residual)
             embedding = Embedding(words, scalenum, attention, tagged=self.context == "reader")
@@ -118,7 +131,16 @@ class NoteModel(RiskModel):
 
     def make_trainer(self, network: Network, rng: np.random.Generator) -> Trainer:
         dropout = DROPOUT[self.architecture] if self.dropout is None else self.dropout
-        return Trainer(network, rng, self.learning_rate, self.batch_size, dropout, self.clip_norm)
+        return Trainer(
+            network,
+            rng,
+            self.learning_rate,
+            self.word_learning_rate or self.learning_rate,
+            self.word_penalty,
+            self.batch_size,
+            dropout,
+            self.clip_norm,
+        )
 
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
         self.check_settings()
@@ -137,6 +159,8 @@ class NoteModel(RiskModel):
 
         rng = np.random.default_rng(self.random_state)
         network = self.make_network(len(self.vocabulary_), int(rng.integers(2**63)))
+        if network.embedding.scalenum is not None:
+            network.embedding.scalenum.learn_norms(training, groups[train], self.min_patients)
         self.history_ = self.make_trainer(network.to(self.device), rng).run(
             (training, target[train]),
             (validation, target[valid]),

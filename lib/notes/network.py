@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,22 +78,37 @@ def _denormals_flushed() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+@dataclass
 class Trainer:
-    """Adam on the cross-entropy, with the gradient's norm clipped."""
+    """Adam on the cross-entropy, with the gradient's norm clipped.
 
-    def __init__(
-        self,
-        network: Network,
-        rng: np.random.Generator,
-        learning_rate: float,
-        batch_size: int,
-        dropout: float,
-        clip_norm: float,
-    ) -> None:
-        self.network, self.rng = network, rng
-        self.batch_size, self.dropout, self.clip_norm = batch_size, dropout, clip_norm
-        self.parameters = list(network.parameters())
-        self.optimiser = torch.optim.Adam(self.parameters, learning_rate, fused=True)
+    `word_penalty` is a group lasso, which the paper does not have: each step takes that share of
+    the words' learning rate off the root mean square of every word vector. A word whose gradient
+    is only noise then stays at zero, where it cannot win a max pool by chance.
+    """
+
+    network: Network
+    rng: np.random.Generator
+    learning_rate: float
+    word_learning_rate: float
+    word_penalty: float
+    batch_size: int
+    dropout: float
+    clip_norm: float
+
+    def __post_init__(self) -> None:
+        self.parameters = list(self.network.parameters())
+        self.words = self.network.embedding.words.weight
+        groups: list[dict[str, Any]] = [
+            {"params": [self.words], "lr": self.word_learning_rate},
+            {"params": [p for p in self.parameters if p is not self.words]},
+        ]
+        self.optimiser = torch.optim.Adam(groups, self.learning_rate, fused=True)
+
+    @torch.no_grad()
+    def _shrink_words(self) -> None:
+        step = self.word_learning_rate * self.word_penalty * self.words.shape[1] ** 0.5
+        self.words *= 1 - step / self.words.norm(dim=1, keepdim=True).clamp(min=step)
 
     @_denormals_flushed()
     def epoch(self, notes: Sequence[Note], labels: Array) -> float:
@@ -111,6 +128,8 @@ class Trainer:
                 total += loss.item()
             nn.utils.clip_grad_norm_(self.parameters, self.clip_norm, foreach=True)
             self.optimiser.step()
+            if self.word_penalty:
+                self._shrink_words()
         return total / len(notes)
 
     def run(

@@ -9,6 +9,7 @@ from torch.func import functional_call
 from lib.notes import textcnn
 from lib.notes.encoding import encode
 from lib.notes.model import NoteModel
+from lib.notes.recipes import IMPROVED
 
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -20,6 +21,9 @@ def plain_embedding(model, embedding, note):
     for at, value in zip(note.positions, note.values, strict=True):
         x = np.clip(value, *model.clamp)
         # The paper's second form of ScaleNum.
+        if model.standardise:
+            mean, spread = embedding.scalenum.norms[note.ids[at]]
+            x = (x / mean.exp()) ** (1 / spread)
         power = x**embedding.scalenum.slope * embedding.scalenum.shift.exp()
         scaled = (power / (power + 1) - 0.5 * model.centred).sum(dim=0)
         vectors[at] = scaled + vectors[at] * (model.context == "reader")
@@ -64,6 +68,8 @@ def assert_same_as_plain(model, texts, device):
     prepared = [encoder.prepare(text) for text in texts]
     vocabulary = encoder.vocabulary(prepared, range(len(texts)), 2, 1)
     notes, network = encode(prepared, vocabulary), model.make_network(len(vocabulary))
+    if model.standardise:
+        network.embedding.scalenum.learn_norms(notes, np.arange(len(notes)), 1)
     slopes = torch.linspace(-1, 2, len(notes))
 
     def with_gradients(log_odds):
@@ -93,6 +99,7 @@ def assert_same_as_plain(model, texts, device):
         {"embedding": "scalenum"},
         {"embedding": "attntonum"},
         {"widths": (4, 2), "filters": 3, "window": (1, 3), "centred": True, "residual": True},
+        IMPROVED | {"word_scale": 1},
     ],
 )
 def test_textcnn_equals_conv1d_on_each_note(settings, search, cohort, awkward, monkeypatch):

@@ -1,0 +1,30 @@
+"""Settings of `NoteModel` beyond the paper's. All were chosen on inner validation rows."""
+
+from itertools import accumulate
+from operator import or_
+from typing import Any
+
+Settings = dict[str, Any]
+
+# The paper's models at a larger learning rate, which converges on the mock notes in fewer epochs.
+QUICK: dict[str, Settings] = {
+    "textcnn": {"learning_rate": 1e-3, "epochs": 50, "patience": 10},
+    "textlstm": {"learning_rate": 3e-3, "epochs": 12, "patience": 3},
+}
+
+_CHANGES: dict[str, Settings] = {
+    "AttnToNum": {"architecture": "textcnn", "embedding": "attntonum", **QUICK["textcnn"]},
+    "+ lab reader": {"context": "reader"},
+    "+ no clamp at 1": {"clamp": (0.01, 1000.0)},
+    "+ small word vectors": {"word_scale": 0.01},
+    "+ centred ScaleNum": {"centred": True},
+    "+ residual connection": {"residual": True},
+    "+ standardised values": {"standardise": True},
+    "+ words learn fastest": {"learning_rate": 2e-4, "word_learning_rate": 0.02},
+    "+ penalty on words": {"word_penalty": 0.2},
+    "+ no rare words": {"min_patients": 11},
+}
+
+# Each step's whole settings, from the paper's AttnToNum to the improved one.
+ABLATION: dict[str, Settings] = dict(zip(_CHANGES, accumulate(_CHANGES.values(), or_), strict=True))
+IMPROVED: Settings = [*ABLATION.values()][-1]
