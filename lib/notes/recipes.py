@@ -8,8 +8,8 @@ Settings = dict[str, Any]
 
 # The paper's models at a larger learning rate, which converges on the mock notes in fewer epochs.
 QUICK: dict[str, Settings] = {
-    "textcnn": {"learning_rate": 1e-3, "epochs": 50, "patience": 10},
-    "textlstm": {"learning_rate": 3e-3, "epochs": 12, "patience": 3},
+    "textcnn": {"learning_rate": 2e-3, "epochs": 30, "patience": 8},
+    "textlstm": {"learning_rate": 3e-3, "batch_size": 32, "epochs": 10, "patience": 3},
 }
 
 _CHANGES: dict[str, Settings] = {
@@ -20,7 +20,12 @@ _CHANGES: dict[str, Settings] = {
     "+ centred ScaleNum": {"centred": True},
     "+ residual connection": {"residual": True},
     "+ standardised values": {"standardise": True},
-    "+ words learn fastest": {"learning_rate": 2e-4, "word_learning_rate": 0.02},
+    "+ words learn fastest": {
+        "learning_rate": 2e-4,
+        "word_learning_rate": 0.02,
+        "epochs": 50,
+        "patience": 10,
+    },
     "+ penalty on words": {"word_penalty": 0.2},
     "+ no rare words": {"min_patients": 11},
 }
