@@ -7,8 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from lib.errors import InputError
-
-IMPROVED = {"context": "reader"}  # TEMP
+from lib.notes.recipes import IMPROVED
 from lib.profiles import Profile
 from lib.study import Study
 
@@ -90,7 +89,7 @@ def make_model(name: str, study: Study, profile: Profile, **wherever: Any) -> An
         if fnmatch(name, pattern):
             model.set_params(**budget)
     known = model.get_params()
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for pattern, given in study.models.items():
         chosen |= given if fnmatch(name, pattern) else {}
     if unknown := [key for key in chosen if key not in known]:

@@ -58,7 +58,7 @@ class RiskModel(ClassifierMixin, BaseEstimator):
                 raise InputError(
                     f"Outcome {name!r} needs exactly two values, 0 and 1, in the training rows."
                 )
-        self.prevalence_ = np.nanmean(labels, axis=0, dtype=np.float64)
+        self.prevalence_: Array = np.asarray(np.nanmean(labels, axis=0, dtype=np.float64))
         patients = np.arange(len(labels)) if groups is None else number_groups(groups)
         self._fit(X, labels, patients)
         return self

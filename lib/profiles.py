@@ -52,8 +52,8 @@ PROFILES = {
         training_sets=3,
         simulations=400,
         settings={
-            "uan-gvi": {"epochs": 30, "patience": 4},
-            "uan-pn": {"epochs": 30, "patience": 4},
+            "uan-gvi": {"epochs": 30, "patience": 6},
+            "uan-pn": {"epochs": 30, "patience": 6},
             "xgboost*": {"members": 10},
             "*-mice": {"imputer__max_rows": 5000},
         },

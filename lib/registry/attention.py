@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import silu, softplus
 
 from lib.estimator import Array
 
@@ -52,7 +52,9 @@ class AttentionPool(nn.Module):
     owner: Tensor
     shape: Tensor
 
-    def __init__(self, tokens: Tokens, outcomes: int, width: int, heads: int) -> None:
+    def __init__(
+        self, tokens: Tokens, outcomes: int, width: int, heads: int, spread: float
+    ) -> None:
         super().__init__()
         variables, score = len(tokens.knots), torch.tensor(tokens.score, dtype=torch.float32)
         self.register_buffer("owner", torch.tensor(tokens.owner), persistent=False)
@@ -60,7 +62,7 @@ class AttentionPool(nn.Module):
         self.register_buffer("shape", shape, persistent=False)
         # A smooth trend for each variable and a damped free part for each token: the trend is
         # learned first, which small cohorts need.
-        self.trend = nn.Parameter(0.1 * torch.randn(variables, 3, width))
+        self.trend = nn.Parameter(spread * torch.randn(variables, 3, width))
         self.free = nn.Parameter(torch.zeros(len(score), width))
         self.queries = nn.Parameter(torch.randn(outcomes, heads, width))
         self.key = nn.Linear(width, width, bias=False)
@@ -108,15 +110,18 @@ class AttentionNetwork(nn.Module):
         super().__init__()
         outcomes, _, width = pool.queries.shape
         self.pool = pool
-        self.hidden = nn.Linear(width, hidden)
-        self.offset = nn.Parameter(torch.zeros(outcomes, hidden))
+        self.hidden = nn.Linear(width, 2 * hidden)
+        self.offset = nn.Parameter(torch.zeros(outcomes, 2 * hidden))
         self.output = nn.Linear(hidden, outputs)
         self.head = head or nn.Identity()
 
     def forward(self, mixture: Tensor, outcome: Tensor | None = None) -> Tensor:
         """(rows, outcomes, 2), or (rows, 2) if each row is asked about one `outcome`."""
-        pooled, offset = self.pool(mixture), self.offset
+        pooled = self.pool(mixture)
+        offset: Tensor = self.offset
         if outcome is not None:
             pooled = pooled.take_along_dim(outcome[:, None, None], dim=1)[:, 0]
             offset = offset.index_select(0, outcome)
-        return self.head(self.output(nn.functional.silu(self.hidden(pooled) + offset)))
+        # Gates multiply, so that interactions between variables are learned early.
+        signal, gate = (self.hidden(pooled) + offset).chunk(2, dim=-1)
+        return self.head(self.output(silu(signal) * (1 + gate)))

@@ -112,4 +112,4 @@ class BayesianLogistic(RebalancedModel):
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.schema_, self.imputer_ = Schema(**state["schema"]), state["imputer"]
-        vars(self).update({f"{key}_": state[key] for key in self._ARRAYS})
+        self.__dict__.update({f"{key}_": state[key] for key in self._ARRAYS})

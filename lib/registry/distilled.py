@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import expit, logit
@@ -15,6 +16,7 @@ from lib.estimator import Array, Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.rebalancing import normal_risks
+from lib.registry.spline_lr import SplineLogistic
 
 
 @dataclass(repr=False, eq=False)
@@ -22,32 +24,34 @@ class DistilledUAN(AttentionModel):
     """The attention network, taught by models that saw every variable. Nothing is rebalanced.
 
     From a random subset of a row's variables it learns the risk, whose target is the teacher's
-    out-of-fold risk mixed with `label_weight` of the label, and the spread of the log-odds, whose
-    target is the teacher's own variance plus the network's squared distance from the teacher. The
-    interval therefore says where the risk would lie if every variable were known, and widens as
-    variables are withheld.
+    out-of-fold risk mixed with `label_weight` of the label. It also learns how far its log-odds
+    would move if it saw the other variables.
+
+    The interval says where the risk would lie if every variable were known. Its variance is that
+    move squared, which is zero for a whole row, plus the posterior variance of a spline
+    regression, which grows with fewer or less similar training patients.
 
     An absent or wholly empty column is masked as "not collected". A blank cell in any other column
     is "not recorded", which has its own token if training had such cells.
     """
 
-    width: PositiveInt = 32
+    width: PositiveInt = 48
     heads: PositiveInt = 4
-    hidden: PositiveInt = 64
-    knots: Annotated[int, Field(ge=2)] = 9
-    epochs: PositiveInt = 12
+    hidden: PositiveInt = 48
+    knots: Annotated[int, Field(ge=2)] = 5
+    epochs: PositiveInt | None = None  # None: a quarter of the number of variables, and at least 8
     rows_per_epoch: PositiveInt = 50_000
-    batch_size: PositiveInt = 512
+    batch_size: PositiveInt = 1024
     learning_rate: PositiveFloat = 1e-2
     weight_decay: NonNegativeFloat = 0.1
     label_weight: Annotated[float, Field(ge=0, le=1)] = 0.1
-    teacher_folds: Annotated[int, Field(ge=2)] = 5
-    teacher_learning_rate: PositiveFloat = 0.05
+    teacher_folds: Annotated[int, Field(ge=2)] | None = None  # None: by the number of rows
+    teacher_learning_rate: PositiveFloat | None = None  # likewise
     device: str = "cpu"
     random_state: int = 0
 
     def _build(self) -> AttentionNetwork:
-        pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, self.heads)
+        pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, self.heads, spread=0.5)
         return AttentionNetwork(pool, self.hidden, 2)
 
     def _visible(self, values: Array) -> Array:
@@ -61,25 +65,21 @@ class DistilledUAN(AttentionModel):
         values = self._prepare(X)
         self.had_blanks_ = np.isnan(values).any(axis=0)
         design = self.schema_.one_hot(values)
-        lesson = teach(
-            design,
-            labels,
-            groups,
-            self.teacher_folds,
-            self.teacher_learning_rate,
-            self.random_state,
-        )
-        self.teacher_log_odds_ = lesson.log_odds
-        soft = expit(lesson.log_odds)
-        soft += self.label_weight * np.nan_to_num(labels - soft)
-        targets = torch.tensor(np.stack([soft, *lesson], axis=1))
-        self._train(self.tokens_.locate(values), targets)
+        # The more rows there are, the less it matters to spare them or to boost slowly.
+        folds = self.teacher_folds or (5 if len(labels) < 10_000 else 3)
+        rate = self.teacher_learning_rate or np.clip(np.sqrt(len(labels)) / 1200, 0.05, 0.25)
+        taught = teach(design, labels, groups, folds, float(rate), self.random_state)
+        self.teacher_log_odds_ = taught
+        self.spline_ = SplineLogistic().fit(X, pd.DataFrame(labels, columns=self.outcomes_))
+        soft = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
+        self._train(self.tokens_.locate(values), torch.tensor(soft))
 
     def _train(self, position: Tensor, targets: Tensor) -> None:
         rng = np.random.default_rng(self.random_state)
         network = self.network_.to(self.device)
         baseline = torch.tensor(logit(self.prevalence_), dtype=torch.float32, device=self.device)
-        steps = self.epochs * math.ceil(self.rows_per_epoch / self.batch_size)
+        epochs = self.epochs or max(8, position.shape[1] // 4)
+        steps = epochs * math.ceil(self.rows_per_epoch / self.batch_size)
         optimiser = torch.optim.AdamW(
             network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
@@ -88,21 +88,29 @@ class DistilledUAN(AttentionModel):
         )
         # Rare outcomes have small gradients, and would be neglected without this.
         emphasis = (4 * baseline.sigmoid() * (-baseline).sigmoid()).rsqrt()
-        for _ in range(steps):
+
+        def forward(row: Tensor, keep: Tensor) -> tuple[Tensor, ...]:
+            return network(self.tokens_.mix(position[row], keep).to(self.device)).unbind(-1)
+
+        for step in range(steps):
             row = torch.tensor(rng.integers(len(position), size=self.batch_size))
             noise = torch.tensor(rng.random((len(row), position.shape[1] + 1), dtype=np.float32))
-            # Mostly sparse subsets, which are the hardest to learn, and every tenth row whole.
+            # Mostly sparse subsets, which are the hardest to learn; a tenth of rows stay whole.
             keep = noise[:, 1:] < 0.02 + 1.2 * noise[:, :1] ** 2
-            shift, log_sd = network(self.tokens_.mix(position[row], keep).to(self.device)).unbind(
-                -1
-            )
-            soft, taught, variance = targets[row].to(self.device).unbind(1)
-            log_odds = baseline + shift
-            spread = variance + (log_odds.detach() - taught) ** 2
-            risk_loss = binary_cross_entropy_with_logits(log_odds, soft, weight=emphasis)
-            spread_loss = (log_sd + spread * (-2 * log_sd).exp() / 2).mean()
+            shift, log_sd = forward(row, keep)
+            soft = targets[row].to(self.device)
+            loss = binary_cross_entropy_with_logits(baseline + shift, soft, weight=emphasis)
+            if step >= 0.6 * steps:  # before then, the whole row's risk is still changing
+                with torch.no_grad():
+                    move = forward(row, torch.ones_like(keep))[0] - shift
+                withheld = 1 - keep.to(self.device).float().mean(1, keepdim=True)
+                surprise = (
+                    log_sd + (move**2 / withheld.clamp_min(1e-3) + 0.01) * (-2 * log_sd).exp() / 2
+                )
+                loss = loss + 0.02 * (surprise * (withheld > 0)).mean()
             optimiser.zero_grad()
-            (risk_loss + 0.02 * spread_loss).backward()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, foreach=True)
             optimiser.step()
             schedule.step()
         network.cpu()
@@ -111,11 +119,13 @@ class DistilledUAN(AttentionModel):
         values = self.schema_.values(X)
         shift, log_sd = self._apply(self.network_, values).double().permute(2, 0, 1).numpy()
         shift[np.isnan(values).all(axis=1)] = 0
-        return normal_risks(logit(self.prevalence_) + shift, np.exp(log_sd), np.exp(-2 * log_sd))
+        withheld = 1 - self._visible(values).mean(axis=1, keepdims=True)
+        variance = withheld * np.exp(2 * log_sd) + 1 / self.spline_.predict_risk(X).epistemic
+        return normal_risks(logit(self.prevalence_) + shift, np.sqrt(variance), 1 / variance)
 
     def _state(self) -> dict[str, Any]:
-        return super()._state() | {"had_blanks": self.had_blanks_}
+        return super()._state() | {"had_blanks": self.had_blanks_, "spline": self.spline_}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self.had_blanks_ = state["had_blanks"]
+        self.had_blanks_, self.spline_ = state["had_blanks"], state["spline"]

@@ -36,7 +36,7 @@ class Imputer(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.schema_ = Schema.learn(X)
         design = self.schema_.design(X)
-        self.centre_ = np.nanmean(design, axis=0, dtype=np.float64)
+        self.centre_ = np.nanmean(design.astype(float), axis=0)
         self.low_, self.high_ = np.nanquantile(design, [0.01, 0.99], axis=0)
         self.low_, self.high_ = np.minimum(self.low_, 0), np.maximum(self.high_, 1)
         self.targets_, self.chain_ = np.zeros(0, int), np.zeros((0, design.shape[1] + 1))
@@ -101,7 +101,7 @@ class Imputer(TransformerMixin, BaseEstimator):
 
     def restore(self, state: dict[str, Any]) -> Self:
         self.schema_ = Schema(**state["schema"])
-        vars(self).update({f"{key}_": state[key] for key in self._ARRAYS})
+        self.__dict__.update({f"{key}_": state[key] for key in self._ARRAYS})
         return self
 
 

@@ -1,6 +1,7 @@
 """Penalised logistic regression with splines: the baseline that a new model has to beat."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,13 @@ def fit_ridge(
     return weights, covariance, penalties
 
 
+@cache
+def _waves(points: int) -> CubicSpline:
+    """Natural splines across [0, 1], each damped by its frequency, so that smooth is cheap."""
+    where, waves = np.linspace(0, 1, points), np.arange(1, points - 1)
+    return CubicSpline(where, np.sin(np.pi * np.outer(where, waves)) / waves, bc_type="natural")
+
+
 class SplineBasis:
     """Terms of each variable: a trend and natural cubic curves in its normal score, or flags.
 
@@ -66,8 +74,8 @@ class SplineBasis:
     @classmethod
     def learn(cls, design: Array) -> "SplineBasis":
         knots, scores = zip(*(place_knots(column, 9) for column in design.T), strict=True)
-        basis = cls(list(knots), list(scores), np.isnan(design).any(axis=0), np.zeros(0))
-        basis.centre = np.nanmean(basis._raw(design)[0], axis=0, dtype=np.float64)
+        basis = cls(list(knots), list(scores), np.isnan(design).sum(axis=0) > 0, np.zeros(0))
+        basis.centre = np.asarray(np.nanmean(basis._raw(design)[0], axis=0, dtype=np.float64))
         basis.centre[0] = 0
         return basis
 
@@ -79,15 +87,9 @@ class SplineBasis:
                 kinds.append(FLAG)
                 continue
             score = np.interp(column, knots, scores)
-            count = min(len(knots), 5)
-            # Half-waves across the knots, each damped by its frequency, so that smooth is cheap.
-            waves = np.arange(1, count - 1)
-            shapes = np.sin(np.pi * np.outer(np.linspace(0, 1, count), waves)) / waves
-            spline = CubicSpline(
-                np.linspace(scores[0], scores[-1], count), shapes, bc_type="natural"
-            )
-            terms += [score, *spline(score).T]
-            kinds += [LINEAR] + [CURVE] * len(waves)
+            curves = _waves(min(len(knots), 5))((score - scores[0]) / (scores[-1] - scores[0])).T
+            terms += [score, *curves]
+            kinds += [LINEAR] + [CURVE] * len(curves)
         blank = np.isnan(design[:, self.flagged])
         terms += list(np.where(blank.all(axis=0), np.nan, blank).T)  # unless not collected
         kinds += [MISSING] * blank.shape[1]
@@ -97,10 +99,6 @@ class SplineBasis:
         """The centred (rows, terms) matrix, and the kind of each term."""
         raw, kinds = self._raw(design)
         return np.nan_to_num(raw - self.centre.astype(np.float32), copy=False), kinds
-
-
-def log_odds_variance(terms: Array, covariance: Array) -> Array:
-    return np.einsum("ij,ij->i", terms @ covariance.astype(terms.dtype), terms)
 
 
 @dataclass(repr=False, eq=False)
@@ -122,7 +120,10 @@ class SplineLogistic(RiskModel):
 
     def _predict(self, X: Any) -> Risks:
         terms, _ = self.basis_.terms(self.schema_.design(X))
-        variance = np.stack([log_odds_variance(terms, c) for c in self.covariances_], axis=1)
+        forms = [
+            np.einsum("ij,ij->i", terms @ c.astype(np.float32), terms) for c in self.covariances_
+        ]
+        variance = np.column_stack(forms)
         return normal_risks(terms @ self.weights_.T, np.sqrt(variance), 1 / variance)
 
     def _state(self) -> dict[str, Any]:

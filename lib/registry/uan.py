@@ -50,6 +50,7 @@ class UAN(AttentionModel, RebalancedModel):
     epochs: PositiveInt = 200
     rows_per_epoch: PositiveInt = 50_000
     patience: PositiveInt | None = None
+    keep_best: bool = True
     batch_size: PositiveInt = 512
     learning_rate: PositiveFloat = 5e-3
     slow_after: PositiveInt = 15
@@ -59,11 +60,11 @@ class UAN(AttentionModel, RebalancedModel):
     random_state: int = 0
 
     def _build(self) -> AttentionNetwork:
-        pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, heads=1)
+        pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, heads=1, spread=0.1)
         if self.uncertainty == "gvi":
-            return AttentionNetwork(pool, 2 * self.width, 2, VariationalHead())
+            return AttentionNetwork(pool, self.width, 2, VariationalHead())
         if self.uncertainty == "pn":
-            return AttentionNetwork(pool, 2 * self.width, LATENT, PosteriorHead())
+            return AttentionNetwork(pool, self.width, LATENT, PosteriorHead())
         raise InputError(f"uncertainty is {self.uncertainty!r}. Use 'gvi' or 'pn'.")
 
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
@@ -78,9 +79,11 @@ class UAN(AttentionModel, RebalancedModel):
         )
         schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, [self.slow_after], 0.1)
         average = get_ema_multi_avg_fn(0.97)
+        # A small cohort would be overfitted before the first epoch ended.
+        size = min(self.rows_per_epoch, 3 * labels.size)
         self.history_: list[float] = []
         for epoch in range(self.epochs):
-            rows, outcomes = draw_balanced(labels, np.flatnonzero(~held), self.rows_per_epoch, rng)
+            rows, outcomes = draw_balanced(labels, np.flatnonzero(~held), size, rng)
             drawn = [torch.tensor(a) for a in (rows, outcomes, labels[rows, outcomes])]
             for row, outcome, label in zip(*(a.split(self.batch_size) for a in drawn), strict=True):
                 # A uniform keep rate makes the size of the subset uniform.
@@ -100,7 +103,8 @@ class UAN(AttentionModel, RebalancedModel):
                 best = deepcopy(self.network_.state_dict())
             elif self.patience and epoch - best_epoch >= self.patience:
                 break
-        self.network_.load_state_dict(best)
+        if self.keep_best:
+            self.network_.load_state_dict(best)
         self.network_.cpu()
 
     def _validation_loss(self, values: Array, labels: Array) -> float:

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# The suite runs one process on each core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    """Tests never read or fill the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RISKBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RISKBOOK_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "riskbook"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not os.environ.get("RISKBOOK_PUBLIC_DATA"):
+        pytest.skip("RISKBOOK_PUBLIC_DATA does not name the folder of public cohorts")
+    return Path(os.environ["RISKBOOK_PUBLIC_DATA"])

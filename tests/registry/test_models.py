@@ -1,0 +1,154 @@
+"""What every registry model promises."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score
+
+from lib.errors import InputError
+from lib.registry.bayes_lr import BayesianLogistic
+from lib.registry.boosting import BootstrapXGBoost
+from lib.registry.distilled import DistilledUAN
+from lib.registry.imputation import Imputer
+from lib.registry.spline_lr import SplineLogistic
+from lib.registry.uan import UAN
+
+MODELS = {
+    "gvi": UAN("gvi", epochs=8),
+    "pn": UAN("pn", epochs=8),
+    "distilled": DistilledUAN(epochs=3, batch_size=512),
+    "bayes": BayesianLogistic(),
+    "bayes-mice": BayesianLogistic(imputer=Imputer("mice")),
+    "xgboost": BootstrapXGBoost(members=5),
+    "xgboost-simple": BootstrapXGBoost(members=5, imputer=Imputer("simple")),
+    "spline": SplineLogistic(),
+}
+NETWORKS = ["gvi", "pn", "distilled"]
+pytestmark = pytest.mark.xdist_group("registry")
+
+
+@pytest.fixture(scope="module")
+def fitted(simulate):
+    X, y, _ = simulate(4000, 0)
+    return {name: clone(model).fit(X, y) for name, model in MODELS.items()}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_risks_approach_the_truth_at_the_real_prevalence(fitted, simulate, name):
+    X, y, truth = simulate(6000, 1)
+    risks = fitted[name].predict_risk(X)
+    for k, outcome in enumerate(y):
+        known = y[outcome].notna()
+        ours, best = (roc_auc_score(y[outcome][known], r[known, k]) for r in (risks.risk, truth))
+        assert ours > best - 0.09
+    np.testing.assert_allclose(risks.risk.mean(0), truth.mean(0), rtol=0.2)
+    assert ((risks.lower <= risks.risk) & (risks.risk <= risks.upper)).all()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_any_single_variable_gives_a_risk(fitted, simulate, name):
+    X = simulate(20, 2)[0]
+    for column in X:
+        assert np.isfinite(fitted[name].predict_risk(X[[column]])).all()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_columns_are_matched_by_name_and_categories_by_value(fitted, simulate, name):
+    X = simulate(50, 2)[0]
+    other = X[X.columns[::-1]].astype({"kind": "str", "grade": "str"}).assign(extra="x")
+    np.testing.assert_allclose(fitted[name].predict_proba(other), fitted[name].predict_proba(X))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_nothing_observed_gives_the_prior(fitted, simulate, name):
+    X = simulate(5, 2)[0]
+    X.iloc[0] = np.nan
+    risks = fitted[name].predict_risk(X)
+    np.testing.assert_allclose(risks.risk[0], fitted[name].prevalence_)
+    assert np.isfinite(risks).all()
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_masked_value_cannot_affect_a_prediction(fitted, simulate, name):
+    model = fitted[name]
+    first, second = (model.schema_.values(simulate(100, seed)[0]) for seed in (3, 4))
+    keep = np.random.default_rng(0).random(first.shape) < 0.5
+
+    def output(values):
+        return model.network_(model.tokens_.mix(model.tokens_.locate(values), torch.tensor(keep)))
+
+    assert torch.equal(output(first), output(np.where(keep, first, second)))
+    assert not torch.equal(output(first), output(second))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_one_variable_recovers_the_u_shape(fitted, name):
+    young, middle, old = fitted[name].predict_proba(pd.DataFrame({"age": [43, 65, 87]}))[:, 0]
+    assert min(young, old) > 1.5 * middle
+
+
+def test_distilled_intervals_widen_without_variables_and_with_fewer_rows(fitted, simulate):
+    X = simulate(1000, 5, blanks=0)[0]
+    small = clone(MODELS["distilled"]).fit(*simulate(500, 6)[:2])
+
+    def variance(model, data):
+        return np.median(1 / model.predict_risk(data).epistemic[:, 0])
+
+    whole = variance(fitted["distilled"], X)
+    assert variance(small, X) > 2 * whole
+    assert variance(fitted["distilled"], X[["flag"]]) > 10 * whole
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_works_in_scikit_learn_with_arrays_and_named_classes(simulate, name):
+    X, y, _ = simulate(600, 7)
+    X, label = X[["age", "lab"]].to_numpy(), np.where(y["death"], "yes", "no")
+    model = clone(MODELS[name])
+    if name in NETWORKS:
+        model.set_params(epochs=1, rows_per_epoch=1024)
+    assert np.isfinite(cross_val_score(model, X, label, cv=2, scoring="roc_auc")).all()
+    assert model.fit(X, label).predict_proba(X).sum(1) == pytest.approx(1)
+    assert set(model.predict(X)) <= {"yes", "no"}
+
+
+@pytest.mark.parametrize("name", ["pn", "distilled", "xgboost"])
+def test_a_fit_depends_on_its_own_seed_alone(fitted, simulate, name):
+    torch.manual_seed(123)
+    X, y, _ = simulate(4000, 0)
+    again = clone(MODELS[name]).fit(X, y)
+    np.testing.assert_array_equal(again.predict_proba(X), fitted[name].predict_proba(X))
+
+
+def test_recalibration_mends_an_overfitted_rebalanced_model(simulate):
+    X, y, _ = simulate(3000, 8)
+    new, _, truth = simulate(5000, 9)
+    model = BootstrapXGBoost(members=3, depth=12, min_child_weight=0).fit(X, y)
+    before = model.predict_proba(new).mean(0) / truth.mean(0)
+    after = model.recalibrate(X, y, X.index).predict_proba(new).mean(0) / truth.mean(0)
+    assert before[0] < 0.8
+    np.testing.assert_allclose(after, 1, atol=0.12)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"age": ["old"]}, "'age' must hold numbers"),
+        ({"age": [np.inf]}, "infinite"),
+        ({"x": [1]}, "None of"),
+    ],
+)
+def test_bad_input_is_named(fitted, data, message):
+    with pytest.raises(InputError, match=message):
+        fitted["gvi"].predict_proba(pd.DataFrame(data))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("name", [*NETWORKS, "bayes"])
+def test_a_model_trained_on_a_gpu_predicts_on_the_cpu(fitted, simulate, name):
+    X, y, _ = simulate(4000, 0)
+    model = clone(MODELS[name]).set_params(device="cuda").fit(X, y)
+    restored = clone(MODELS[name]).restore(model.state())
+    assert np.abs(restored.predict_proba(X) - fitted[name].predict_proba(X)).mean() < 0.02
