@@ -1,0 +1,73 @@
+"""Every pair of models, by the registry paper's test and by one that allows for shared patients."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from lib.stats.comparisons import corrected_t_test, holm, student_t_test
+from lib.stats.metrics import auc, auc_influence
+
+PAPERS, SOUND = "p, paper's test", "p, allowing for shared patients"
+COLUMNS = ["First", "Second", "Gap", PAPERS, SOUND]
+
+
+def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.DataFrame:
+    """Each pair's gap in AUC, or in the mean of a column, with two Holm-adjusted p-values.
+
+    `rows` are the predictions for one cohort and outcome. The paper's test is Student's, across
+    splits. The other is the corrected t-test for internal folds, and otherwise a paired test over
+    patients, as `paired_auc_test`. A model for which the figure is undefined is left out.
+    """
+    figures, influences = {}, {}
+    internal = (rows["cohort"] == "internal").all()
+    for model, own in rows.groupby("model", observed=True):
+        by_split = _by_split(own, mean_of)
+        if by_split.notna().any():
+            figures[model] = by_split
+            if not internal:
+                influences[model] = (
+                    _mean_influence(own, mean_of) if mean_of else auc_influence(own)[1]
+                )
+    pairs = []
+    for first, second in combinations(figures, 2):
+        gap = figures[first].mean() - figures[second].mean()
+        if internal:
+            sound = corrected_t_test(figures[first] - figures[second], 1 / folds)
+        else:
+            sound = _over_patients(gap, influences[first], influences[second])
+        pairs.append((first, second, gap, student_t_test(figures[first], figures[second]), sound))
+    table = pd.DataFrame(pairs, columns=COLUMNS)
+    return table.assign(**{test: holm(table[test]) for test in (PAPERS, SOUND)})
+
+
+def show_p(p_value: float) -> str:
+    """
+    >>> show_p(0.0004), show_p(0.0412)
+    ('<0.001', '0.041')
+    """
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+FORMATS = {"Gap": "{:+.3f}", PAPERS: show_p, SOUND: show_p}
+
+
+def _by_split(rows: pd.DataFrame, mean_of: str | None) -> pd.Series:
+    splits = rows.groupby("split")
+    if mean_of:
+        return splits[mean_of].mean()
+    label, risk = rows["label"].to_numpy(), rows["risk"].to_numpy()
+    return pd.Series({split: auc(label[at], risk[at]) for split, at in splits.indices.items()})
+
+
+def _mean_influence(rows: pd.DataFrame, column: str) -> pd.Series:
+    deviation = (rows[column] - rows[column].mean()) / len(rows)
+    return deviation.groupby(rows["patient"], observed=True).sum()
+
+
+def _over_patients(gap: float, first: pd.Series, second: pd.Series) -> float:
+    if first.hasnans or second.hasnans:
+        return np.nan
+    error = np.linalg.norm(first.sub(second, fill_value=0))
+    return float(2 * ndtr(-abs(gap) / error)) if error else float(gap == 0)
