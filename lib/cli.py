@@ -1,5 +1,6 @@
 """The `riskbook` command. Each command imports what it needs, so that `--help` is quick."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,15 @@ Device = Annotated[str, Option(help="Where torch models train: cpu or cuda.")]
 
 def _absolute(path: Path | None) -> str:
     return str(path.expanduser().resolve()) if path else ""
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _use_one_thread() -> None:
+    """Before torch is imported. Results then do not depend on the number of cores."""
+    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @app.command()
@@ -77,6 +87,79 @@ def check(study: StudyFile = None, data_dir: DataDir = None) -> None:
     loaded = load_study(study, data_dir)
     check_models(loaded, PROFILES["standard"])
     print(summarise(loaded))
+
+
+@app.command()
+def fit(
+    study: Annotated[Path, Argument(help="A study file.")],
+    out: Annotated[Path, Option(help="A new or empty folder, or a saved model to replace.")],
+    model: Annotated[str | None, Option(help="Default: the one recommended for the data.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Train exactly this many epochs.")] = None,
+    data_dir: DataDir = None,
+    device: Device = "cpu",
+) -> None:
+    """Train a model on all of a study's development rows, and save it."""
+    _use_one_thread()
+    from lib.saved.fit import fit_model
+
+    fit_model(study, out, model, epochs, _absolute(data_dir), device, _tell)
+    print(out)
+
+
+@app.command()
+def predict(
+    model_dir: Annotated[Path, Argument(help="A folder made by `riskbook fit`.")],
+    table: TableFile,
+    notes: Annotated[
+        Path | None, Option(help="For the combined model: a table of notes, joined by id.")
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add each row's main variables or n-grams.")
+    ] = False,
+    accept: Annotated[
+        list[str] | None, Option(help="A column whose unit is right, though it looks wrong.")
+    ] = None,
+) -> None:
+    """Print new patients' risks as CSV: id,outcome,risk,lower,upper."""
+    from lib.saved import load_model
+    from lib.saved.output import print_csv
+
+    model = load_model(model_dir)
+    risks = model.predict(table, notes, explain=explain, accept=accept or [], tell=_tell)
+    print_csv(risks.round(6))
+
+
+@app.command()
+def labs(
+    table: TableFile,
+    id: Annotated[str, Option(help="The column that holds ids.")] = "id",
+    text: Annotated[str, Option(help="The column that holds notes.")] = "text",
+    study: Annotated[Path | None, Option(help="A study file whose `analytes` to add.")] = None,
+) -> None:
+    """Print the lab values in notes as CSV: id,start,analyte,value,unit,standard_value."""
+    import pandas as pd
+
+    from lib.data.new_rows import read_texts
+    from lib.notes.labs import Lab, LabReader
+    from lib.saved.output import print_csv
+    from lib.study import load_study
+
+    reader = LabReader(load_study(study).analytes if study else None)
+    notes = read_texts(table, id, text)
+    found = [(key, *lab) for key, note in notes.items() for lab in reader.read(note)]
+    print_csv(pd.DataFrame(found, columns=["id", *Lab._fields]).drop(columns="end"))
+
+
+@app.command()
+def serve(
+    model_dirs: Annotated[list[Path], Argument(help="Folders made by `riskbook fit`.")],
+    port: Annotated[int, Option(min=0, max=65535, help="0 is any free port.")] = 8000,
+) -> None:
+    """Serve the risk calculator on 127.0.0.1."""
+    _use_one_thread()
+    from lib.web.server import serve
+
+    serve(model_dirs, port)
 
 
 @app.command()

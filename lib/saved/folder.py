@@ -1,0 +1,115 @@
+"""A saved model's folder: `model.json`, and one safetensors file named by its checksum."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+
+from lib.errors import InputError
+from lib.saved.card import Card
+from lib.saved.packing import pack, unpack
+
+FORMAT = 1
+MANIFEST = "model.json"
+_WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
+_STAGE = ".riskbook-unfinished-"
+
+
+def _weights_name(content: bytes) -> str:
+    return f"weights-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
+
+
+def _manifest(folder: Path) -> dict[str, Any] | None:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    return manifest if isinstance(manifest, dict) and "riskbook_format" in manifest else None
+
+
+def check_target(folder: Path) -> None:
+    """Refuse a place that is not new, empty or a saved model, or that cannot be written."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise InputError(f"{existing} is not a folder that you can write to. Choose another --out.")
+    others = [
+        path.name
+        for path in sorted(folder.glob("*"))
+        if not (path.name.startswith(_STAGE) or _WEIGHTS.fullmatch(path.name))
+    ]
+    if others and not _manifest(folder):
+        raise InputError(
+            f"{folder} holds {others[0]} and no saved model. Give --out a new or empty folder."
+        )
+
+
+def write(folder: Path, estimator: Any, card: Card) -> None:
+    """Killed at any moment, this leaves the earlier model or the new one, whole."""
+    check_target(folder)
+    arrays: dict[str, Any] = {}
+    packed = pack(estimator, arrays)
+    weights = safetensors.numpy.save(arrays)
+    name = _weights_name(weights)
+    manifest = {
+        "riskbook_format": FORMAT,
+        "card": card.model_dump(mode="json"),
+        "weights": name,
+        "estimator": packed,
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    near = folder if folder.exists() else folder.parent
+    with tempfile.TemporaryDirectory(prefix=_STAGE, dir=near) as unfinished:
+        # The temporary folder itself is private, and a model is made to be shared.
+        stage = Path(unfinished, "model")
+        stage.mkdir()
+        (stage / name).write_bytes(weights)
+        (stage / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+        if not folder.exists():
+            stage.rename(folder)
+            return
+        earlier = str((_manifest(folder) or {}).get("weights"))
+        # The manifest goes last: until it does, the earlier one still names the earlier weights.
+        for each in (name, MANIFEST):
+            (stage / each).replace(folder / each)
+        if earlier != name and _WEIGHTS.fullmatch(earlier):
+            (folder / earlier).unlink(missing_ok=True)
+
+
+def read(folder: Path) -> tuple[Any, Card]:
+    """The fitted estimator and its card."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder} is not a saved model: it has no {MANIFEST}. "
+            "Give a folder that `riskbook fit --out` wrote."
+        )
+
+    def damaged(problem: str) -> InputError:
+        return InputError(f"{folder} is damaged: {problem}. Copy the folder again, or refit it.")
+
+    manifest = _manifest(folder)
+    if not manifest:
+        raise damaged(f"{MANIFEST} is not as riskbook writes it")
+    if manifest["riskbook_format"] != FORMAT:
+        raise InputError(
+            f"{folder} is in saved-model format {manifest['riskbook_format']!r}, and this version "
+            f"of riskbook reads format {FORMAT}. Upgrade riskbook."
+        )
+    name = str(manifest.get("weights"))
+    if not (_WEIGHTS.fullmatch(name) and (folder / name).is_file()):
+        raise damaged("its safetensors file is missing")
+    weights = (folder / name).read_bytes()
+    if _weights_name(weights) != name:
+        raise damaged(f"{name} does not match its checksum")
+    try:
+        card = Card.model_validate(manifest["card"])
+        estimator = unpack(manifest["estimator"], safetensors.numpy.load(weights))
+        if estimator.outcomes_ != list(card.outcomes):
+            raise ValueError("the outcomes differ from the card's")
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise damaged(f"{MANIFEST} does not describe a model ({error!r:.200})") from error
+    return estimator, card

@@ -1,0 +1,1 @@
+"""The risk calculator: a page and a JSON endpoint over saved models."""

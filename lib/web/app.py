@@ -1,0 +1,122 @@
+"""The calculator's routes, and the guards around them."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from lib.mock.notes import EXAMPLE_NOTES
+from lib.saved import SavedModel
+from lib.saved.card import MOCK_WARNING
+from lib.study import TIMINGS
+from lib.web import wording
+from lib.web.calculator import Calculator, forget_notes
+
+HOST = "127.0.0.1"
+MAX_BYTES = 1_000_000
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_FOLDER = Path(__file__).parent
+
+
+class Patient(BaseModel):
+    # A length limit also makes pydantic refuse text that is not valid Unicode.
+    model_config = ConfigDict(extra="forbid", str_max_length=MAX_BYTES)
+
+    variables: dict[str, str | bool | int | float | None] = {}
+    note: str | None = None
+
+
+def make_app(models: Mapping[str, SavedModel]) -> FastAPI:
+    """A page and an endpoint for each model, by name. The first is also the home page."""
+    calculators = {name: Calculator(model) for name, model in models.items()}
+    for calculator in calculators.values():
+        # The first answer loads libraries, which no user should wait for.
+        calculator.assess({}, EXAMPLE_NOTES["Low risk"] if calculator.card.notes else "")
+    pages = {name: _page(name, models) for name in models}
+    app = FastAPI(openapi_url=None)  # and so no documentation pages, which load from a CDN
+    app.mount("/static", StaticFiles(directory=_FOLDER / "static"))
+
+    def known(name: str) -> str:
+        if name not in models:
+            raise HTTPException(404, f"There is no such model. Use one of: {', '.join(models)}.")
+        return name
+
+    @app.get("/")
+    @app.get("/models/{name}")
+    async def page(name: str = "") -> Response:
+        return HTMLResponse(pages[known(name or next(iter(models)))])
+
+    @app.get("/api/models")
+    async def cards() -> Response:
+        return JSONResponse({name: each.card.model_dump() for name, each in models.items()})
+
+    # Being async, answers take turns on one thread. Each is brief, and more threads only contend.
+    @app.post("/api/models/{name}/predict")
+    async def predict(name: str, patient: Patient) -> Response:
+        try:
+            answer = calculators[known(name)].assess(patient.variables, patient.note or "")
+        finally:
+            forget_notes()
+        return JSONResponse(answer, 422 if "errors" in answer else 200)
+
+    app.exception_handler(RequestValidationError)(_malformed)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
+    app.middleware("http")(_guard)
+    return app
+
+
+async def _malformed(request: Request, error: Exception) -> Response:
+    shape = '{"variables": {"name": value}, "note": "text"}'
+    return JSONResponse({"detail": f"Send {shape} as application/json."}, 400)
+
+
+async def _guard(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
+    """Refuse a large body before reading it. The server holds a body to its declared length."""
+    response: Response
+    if "transfer-encoding" in request.headers:
+        response = JSONResponse({"detail": "Send a Content-Length."}, 411)
+    elif int(request.headers.get("content-length", 0)) > MAX_BYTES:
+        response = JSONResponse({"detail": f"That is over {MAX_BYTES:,} bytes. Shorten it."}, 413)
+    else:
+        response = await route(request)
+    response.headers.update(HEADERS)
+    return response
+
+
+def _page(name: str, models: Mapping[str, SavedModel]) -> str:
+    model = models[name]
+    groups: dict[str, list[dict[str, Any]]] = {timing: [] for timing in TIMINGS}
+    for place, (key, variable) in enumerate(model.card.variables.items()):
+        groups[variable["timing"] or "before"].append(variable | {"name": key, "id": f"v{place}"})
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("page.html").render(
+        name=name,
+        models=models,
+        card=model.card,
+        groups=groups,
+        baselines=model.estimator.prevalence_,
+        example_notes=EXAMPLE_NOTES,
+        mock_warning=MOCK_WARNING,
+        wording=wording,
+    )
