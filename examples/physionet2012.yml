@@ -21,6 +21,9 @@ registry:
   missing: [-1]
   # include: {CSRU: 1}  # only the stays in cardiac-surgery recovery
   subgroups: [Gender, Age, CSRU]
+  variable_sets:
+    On admission: [Age, Gender, Weight, Height, CSRU, CCU, SICU, BUN_first, Creatinine_first,
+                   GCS_first, HR_first, HCT_first, Na_first, WBC_first]
   # Risk is predicted at 48 hours, when every variable is known.
   variables:
     Age: {label: Age, unit: years}

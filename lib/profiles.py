@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lib.errors import InputError
+from lib.notes.recipes import QUICK
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Profile:
     lstm_splits: int
     extra_splits: int  # for experiments that are not the papers', where every split is costly
     training_sets: int  # generated, of each size, to check intervals
+    training_sizes: tuple[int, int]
+    subsets: int  # of the variables, of each size
     simulations: int  # of cohorts, where no model is fitted
     settings: dict[str, dict[str, Any]]
     mock_rows: int | None = None  # generate a mock registry of this size, for the committed one
@@ -32,6 +35,8 @@ PROFILES = {
         lstm_splits=2,
         extra_splits=2,
         training_sets=1,
+        training_sizes=(500, 1000),
+        subsets=1,
         simulations=10,
         sample={"registry": 1200, "notes": 160},
         settings={
@@ -50,8 +55,12 @@ PROFILES = {
         lstm_splits=2,
         extra_splits=3,
         training_sets=3,
+        training_sizes=(4000, 16_000),
+        subsets=6,
         simulations=400,
         settings={
+            **{f"textcnn-{e}": QUICK["textcnn"] for e in ("basic", "rooc", "*num")},
+            "textlstm-*": QUICK["textlstm"],
             "uan-gvi": {"epochs": 30, "patience": 6},
             "uan-pn": {"epochs": 30, "patience": 6},
             "xgboost*": {"members": 10},
@@ -66,6 +75,8 @@ PROFILES = {
         lstm_splits=10,
         extra_splits=5,
         training_sets=20,
+        training_sizes=(4000, 16_000),
+        subsets=20,
         simulations=2000,
         mock_rows=153_932,
         settings={},

@@ -146,6 +146,7 @@ class Registry(Section):
     ]
     exclude: Names = []
     variables: dict[str, Annotated[Variable, BeforeValidator(lambda given: given or {})]] = {}
+    variable_sets: dict[str, Names] = {}
     example_patients: dict[str, dict[str, Any]] = {}
 
     @model_validator(mode="after")

@@ -91,6 +91,7 @@ def _predictors(section: Registry, table: Table) -> dict[str, Variable]:
     """Those declared, then the rest by name, so that the file's column order changes nothing."""
     table.require("exclude", section.exclude)
     table.require("variables", section.variables)
+    table.require("variable_sets", [n for each in section.variable_sets.values() for n in each])
     roles = [section.id, section.patient, section.date, section.score, *section.exclude]
     roles += [*source_columns(section.outcomes), *(outcome.name for outcome in section.outcomes)]
     taken = {column_key(name) for name in roles if name}

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import expit, logit
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from lib.estimator import Array, Risks
@@ -17,6 +17,13 @@ from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.rebalancing import normal_risks
 from lib.registry.spline_lr import SplineLogistic
+
+
+class NormalHead(nn.Module):
+    """(..., 2) -> a shift of the log-odds, and a log SD, bounded against overflow."""
+
+    def forward(self, decoded: Tensor) -> Tensor:
+        return torch.stack([decoded[..., 0], 3 * torch.tanh(decoded[..., 1] / 3)], dim=-1)
 
 
 @dataclass(repr=False, eq=False)
@@ -52,7 +59,7 @@ class DistilledUAN(AttentionModel):
 
     def _build(self) -> AttentionNetwork:
         pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, self.heads, spread=0.5)
-        return AttentionNetwork(pool, self.hidden, 2)
+        return AttentionNetwork(pool, self.hidden, 2, NormalHead())
 
     def _visible(self, values: Array) -> Array:
         recorded = ~np.isnan(values)

@@ -9,6 +9,7 @@ import yaml
 
 from lib.catalogue import listing, make_model
 from lib.data.cohort import Dataset
+from lib.data.table import column_key
 from lib.experiments.experiment import Experiment, Split, cross_validation, random_holdouts
 from lib.experiments.runner import Runner
 from lib.report.page import Page
@@ -60,6 +61,14 @@ class Chapter(Workspace, Page):
         development = self.registry.development
         external = self.registry.validation.get("external", development)
         return [name for name in development.data if name in external.data]
+
+    def variable_sets(self) -> dict[str, list[str]]:
+        """What other sites might collect: the study file's sets, and the external cohort's."""
+        section, names = self.study.registry, self.registry.development.data.columns
+        sets = {"External cohort's": self.shared_variables()}
+        for label, given in section.variable_sets.items() if section else []:
+            sets[label] = [name for name in names if column_key(name) in map(column_key, given)]
+        return sets
 
     def folds(self) -> list[Split]:
         """The registry paper's repeated cross-validation, grouped by patient."""

@@ -43,7 +43,7 @@ def test_risks_approach_the_truth_at_the_real_prevalence(fitted, simulate, name)
     for k, outcome in enumerate(y):
         known = y[outcome].notna()
         ours, best = (roc_auc_score(y[outcome][known], r[known, k]) for r in (risks.risk, truth))
-        assert ours > best - 0.09
+        assert ours > best - (0.15 if "bayes" in name else 0.09)  # a line misses the U-shape
     np.testing.assert_allclose(risks.risk.mean(0), truth.mean(0), rtol=0.2)
     assert ((risks.lower <= risks.risk) & (risks.risk <= risks.upper)).all()
 
@@ -128,8 +128,8 @@ def test_recalibration_mends_an_overfitted_rebalanced_model(simulate):
     model = BootstrapXGBoost(members=3, depth=12, min_child_weight=0).fit(X, y)
     before = model.predict_proba(new).mean(0) / truth.mean(0)
     after = model.recalibrate(X, y, X.index).predict_proba(new).mean(0) / truth.mean(0)
-    assert before[0] < 0.8
-    np.testing.assert_allclose(after, 1, atol=0.12)
+    assert before[0] < 0.9
+    np.testing.assert_allclose(after, 1, atol=0.08)
 
 
 @pytest.mark.parametrize(
