@@ -51,7 +51,7 @@ class NoteModel(RiskModel):
     15% of the patients are set aside to choose the epoch and, with `recalibrate`, to recalibrate.
 
     After `fit`: `vocabulary_`, `network_`, `history_` (one row for each epoch) and `validation_`
-    (row position, label and risk). A saved model keeps only the first two.
+    (row position, label and risk). A saved model keeps neither table.
     """
 
     architecture: Literal["textcnn", "textlstm"] = "textcnn"

@@ -26,7 +26,7 @@ _CHANGES: dict[str, Settings] = {
         "epochs": 50,
         "patience": 10,
     },
-    "+ penalty on words": {"word_penalty": 0.2},
+    "+ penalty on words": {"word_penalty": 0.1},
     "+ no rare words": {"min_patients": 11},
 }
 
