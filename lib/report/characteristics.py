@@ -70,14 +70,16 @@ def characteristics(
     return pd.concat(tables, axis="columns").swaplevel(axis="columns")
 
 
-def show_rounded(count: int, patient_level: bool = False) -> str:
-    """A count that overlaps others on the page, so that their differences would be small counts.
+def show_rounded(count: int, total: int, patient_level: bool = False) -> str:
+    """A part of `total` that overlaps others, so that their differences would be small counts.
 
-    >>> show_rounded(1234), show_rounded(3), show_rounded(1234, patient_level=True)
-    ('about 1,240', '<11', '1,234')
+    >>> show_rounded(1234, 2000), show_rounded(3, 2000), show_rounded(1999, 2000)
+    ('about 1,240', '<11', 'all but <11')
     """
     if patient_level or count < MIN_PATIENTS:
         return show_count(count, patient_level)
+    if total - count < MIN_PATIENTS:
+        return "all" if count == total else f"all but {FEW}"
     return f"about {round(count / ROUNDING) * ROUNDING:,}"
 
 

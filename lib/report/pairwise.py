@@ -43,14 +43,15 @@ def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.D
 
 
 def show_p(p_value: float) -> str:
-    """
+    """A p-value as text.
+
     >>> show_p(0.0004), show_p(0.0412)
     ('<0.001', '0.041')
     """
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-FORMATS = {"Gap": "{:+.3f}", PAPERS: show_p, SOUND: show_p}
+FORMATS = {"Gap": "{:+z.3f}", PAPERS: show_p, SOUND: show_p}
 
 
 def _by_split(rows: pd.DataFrame, mean_of: str | None) -> pd.Series:
