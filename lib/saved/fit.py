@@ -91,12 +91,15 @@ def _untrained(name: str, work: Workspace, epochs: int | None, device: str) -> A
 
 
 def _variables_used(estimator: Any, cohort: Cohort) -> dict[str, dict[str, Any]]:
-    """Without those that the model set aside, which a form must not ask for."""
+    """Without the variables and categories that the model never saw, and so would ignore."""
     if not cohort.variables:
         return {}
     registry = parts_of(estimator, has_notes=False).registry
-    used = (getattr(registry, "imputer_", None) or registry).schema_.names
-    return {name: each for name, each in describe_variables(cohort).items() if name in used}
+    schema = (getattr(registry, "imputer_", None) or registry).schema_
+    used = {name: each for name, each in describe_variables(cohort).items() if name in schema.names}
+    for name, seen in schema.levels.items():
+        used[name]["levels"] = [level for level in used[name]["levels"] if level in seen]
+    return used
 
 
 def _given_examples(work: Workspace) -> dict[str, dict[str, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from lib.saved import folder
 from lib.saved.card import MOCK_WARNING, Card
 from lib.saved.rows import read_rows, some_ids
 
-Rows = Path | str | pd.DataFrame
+Rows: TypeAlias = Path | str | pd.DataFrame
 
 
 class Parts(NamedTuple):

@@ -30,15 +30,15 @@ def read_rows(card: Card, path: Path, notes_path: Path | None, accept: Collectio
     if notes_path and not (registry and notes):
         wanted = "the table of notes as TABLE" if notes else "only the table of variables"
         raise InputError(f"--notes is for the combined model. For {card.model}, give {wanted}.")
+    missing = registry.missing if registry else []
 
     def read_variables(key: str | None) -> NewRows:
-        missing = registry.missing if registry else []
         return read_new_rows(path, card.variables, id=key, missing=missing, accept=accept)
 
     keys = [section.id for section in (registry, notes) if section and section.id]
     if not notes:
         return read_variables(next(iter(keys), None))
-    table = read_table(path, [*keys, notes.text, *card.variables])
+    table = read_table(path, [*keys, notes.text, *card.variables], missing)
     if notes_path:
         beside = read_table(notes_path, [*keys, notes.text])
         for each in (table, beside):

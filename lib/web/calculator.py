@@ -89,8 +89,10 @@ class Calculator:
 
     def _labs(self, note: str) -> list[dict[str, Any]]:
         return [
-            lab._asdict() | {"standard_unit": self._analytes[lab.analyte].unit}
+            lab._asdict()
+            | {"label": (analyte.synonyms or [lab.analyte])[0], "standard_unit": analyte.unit}
             for lab in self._reader.read(note)
+            for analyte in [self._analytes[lab.analyte]]
         ]
 
     def _highlights(self, note: str) -> list[dict[str, Any]]:
@@ -100,7 +102,7 @@ class Calculator:
         pieces = explain(self.model.parts.notes, [note]).note_to_shap(0)
         texts, values = pieces.data.tolist(), pieces.values
         density = np.abs(values) / [len(text) for text in texts]
-        strengths = (density / (density.max() or 1)).round(2)
+        strengths = np.sqrt(density / (density.max() or 1)).round(2)
         return [
             {"text": text, "shap": value, "strength": strength}
             for text, value, strength in zip(texts, values, strengths, strict=True)

@@ -42,8 +42,8 @@ def against_baseline(lower: float | None, upper: float | None, baseline: float) 
 VERDICTS = {
     "above": "Above the baseline",
     "below": "Below the baseline",
-    "includes": "Interval includes the baseline",
-    None: "No interval from this model",
+    "includes": "Includes the baseline",
+    None: "A note’s risk has no interval",
 }
 
 

@@ -64,14 +64,14 @@ function show(answer) {
     : status;
   showSection("#highlights", ".note", answer.highlights, drawPiece);
   showSection("#labs", "tbody", answer.labs, (lab) =>
-    tableRow(lab.analyte.replaceAll("_", " "), [
+    tableRow(lab.label, [
       element("td", `${lab.value} ${lab.unit}`),
       element("td", `${Number(lab.standard_value.toPrecision(3))} ${lab.standard_unit}`),
     ]),
   );
   const most = Math.max(...(answer.attention ?? []).flatMap((row) => row.weights));
   showSection("#attention", "tbody", answer.attention, ({ label, weights }) =>
-    tableRow(label, weights.map((w) => element("td", (100 * w).toFixed(w < 0.01 ? 1 : 0), { strength: w / most }))),
+    tableRow(label, weights.map((w) => element("td", (100 * w).toFixed(most < 0.1 ? 1 : 0), { strength: w / most }))),
   );
   results.setAttribute("aria-busy", false);
 }

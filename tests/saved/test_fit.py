@@ -1,0 +1,136 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from lib.errors import InputError
+from lib.saved import folder
+from lib.saved.fit import fit_model
+from lib.workspace import Workspace
+
+STUDY = Path(__file__).parent / "study"
+
+
+@pytest.fixture
+def fit(tmp_path):
+    """Fit the tiny study, with some top-level keys replaced, into `tmp_path / "model"`."""
+
+    def fit(model=None, epochs=None, registry=(), **keys):
+        study = yaml.safe_load((STUDY / "study.yml").read_bytes()) | keys
+        study["registry"] = None if registry is None else study["registry"] | dict(registry)
+        (tmp_path / "study.yml").write_text(yaml.safe_dump(study, sort_keys=False))
+        return fit_model(tmp_path / "study.yml", tmp_path / "model", model, epochs, STUDY)
+
+    return fit
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The estimators as they were before saving."""
+    found, write = [], folder.write
+    monkeypatch.setattr(folder, "write", lambda *given: (found.append(given[1]), write(*given)))
+    return found
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("uan-pn", "bayes-lr-mice", "xgboost-simple", "spline-lr"),
+        *("textlstm-basic", "reader-lr", "tfidf-lr", "combined"),
+    ],
+)
+def test_a_saved_model_is_the_trained_one_and_holds_no_patient(fit, trained, name, tmp_path):
+    model, work = fit(name), Workspace(STUDY / "study.yml")
+    data = (work.linked if model.card.notes else work.registry).development.data
+    np.testing.assert_allclose(model.estimator.predict_risk(data), trained[0].predict_risk(data))
+    everything = b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir()).lower()
+    for secret in ["quillfeather", "zyxoplasty", "op70", "mrn88", "icu_hours", STUDY, tmp_path]:
+        assert str(secret).lower().encode() not in everything
+
+
+def test_patient_level_keeps_rare_words(fit):
+    assert "quillfeather" in fit("tfidf-lr", patient_level=True).estimator.state()["vocabulary"]
+
+
+@pytest.mark.parametrize("name", ["uan-gvi", "bayes-lr", "xgboost", "textcnn-basic"])
+def test_risks_average_to_the_real_prevalence(fit, predict, name):
+    patients, model = pd.read_csv(STUDY / "patients.csv"), fit(name)
+    risks, _ = predict(model, patients)
+    mean = risks.loc[risks["outcome"] == "death", "risk"].mean()
+    assert mean == pytest.approx(patients["death"].mean(), abs=0.08)
+    assert np.ravel(model.estimator.state()["calibration"]).tolist() != [1, 0]
+
+
+@pytest.mark.parametrize("name", ["uan-gvi", "textcnn-basic"])
+def test_epochs_are_exact(fit, trained, name):
+    impatient = {"patience": 1, "learning_rate": 1.0}
+    fit(name, epochs=5, models={name: impatient, "uan-*": {"rows_per_epoch": 64}})
+    assert len(trained[0].history_) == 5
+    assert not trained[0].keep_best
+
+
+def test_the_seed_decides_the_weights(fit, tmp_path):
+    names = []
+    for seed in (0, 0, 1):
+        fit("xgboost", seed=seed)
+        names += [path.name for path in (tmp_path / "model").glob("*.safetensors")]
+    assert len(names) == 3 and names[0] == names[1] != names[2]
+
+
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [({}, "combined"), ({"notes": None}, "uan-distilled"), ({"registry": None}, "textcnn-reader")],
+)
+def test_the_default_is_the_recommended_model(fit, keys, name):
+    assert fit(epochs=1, **keys).card.model == name
+
+
+def test_examples_are_the_studys_or_made_of_quartiles(fit):
+    given = fit("spline-lr").card.examples
+    assert given == {"Older man": {"age": "84", "male": "yes", "operation": "Valve"}}
+    invented = fit("spline-lr", registry={"example_patients": {}}).card.examples
+    median = pd.read_csv(STUDY / "patients.csv")["age"].median()
+    assert float(invented["Medians"]["age"]) == pytest.approx(median, abs=1.5)
+
+
+def test_a_category_that_the_linked_rows_lack_is_reported_as_unseen(fit, predict, new, tmp_path):
+    patients = pd.read_csv(STUDY / "patients.csv")
+    patients[patients["operation"] != "Valve"].to_csv(tmp_path / "notes.csv", index=False)
+    notes = {"path": str(tmp_path / "notes.csv"), "id": "id", "text": "note", "outcome": "death"}
+    assert "has not seen the category 'Valve'" in predict(fit(epochs=1, notes=notes), new)[1]
+
+
+def test_few_events_are_masked(fit):
+    outcomes = [{"name": "icu_hours", "positive": [10, 11]}]
+    keys = {"outcomes": outcomes, "accept": {"few_events": ["icu_hours"]}, "example_patients": {}}
+    events = pd.read_csv(STUDY / "patients.csv")["icu_hours"].isin([10, 11]).sum()
+    assert 0 < events < 11
+    assert fit("spline-lr", registry=keys).card.outcomes["icu_hours"].events == "<11"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "uan"}, "no model 'uan'"),
+        ({"model": "xgboost", "epochs": 2}, "Leave out --epochs"),
+        ({"model": "tfidf-lr", "notes": None}, "needs a `notes` section"),
+        ({"model": "combined", "registry": None}, "needs a `registry` section"),
+        ({"registry": {"id": None, "exclude": ["id", "note"]}}, "--model uan-distilled"),
+        ({"registry": {"exclude": []}}, "holds free text"),
+        ({"models": {"xgboost": {"trees": 1}}}, "unknown setting `trees`"),
+        ({"registry": {"example_patients": {"A": {"age": 5}}}}, "example_patients.A.age"),
+    ],
+)
+def test_mistakes_are_refused_and_write_nothing(fit, tmp_path, options, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        fit(**options)
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_folder_of_other_files_is_refused_before_the_study_is_read(tmp_path):
+    (tmp_path / "thesis.docx").touch()
+    with pytest.raises(InputError, match=r"holds thesis\.docx"):
+        fit_model(tmp_path / "absent.yml", tmp_path)

@@ -1,0 +1,110 @@
+import io
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import typer
+
+from lib import cli
+
+ROOT = Path(__file__).parent.parent
+STUDY, SAVED = ROOT / "tests/saved/study", ROOT / "tests/saved/format-1"
+
+
+@pytest.fixture
+def riskbook(monkeypatch, capsys):
+    """Run the command in this process, for its exit status, stdout and stderr."""
+    monkeypatch.setattr(cli, "_use_one_thread", lambda: None)
+
+    def riskbook(*arguments):
+        monkeypatch.setattr(sys, "argv", ["riskbook", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return riskbook
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, lib.cli; print({'numpy', 'pydantic', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_fit_then_predict(riskbook, tmp_path):
+    out = tmp_path / "new" / "model"
+    status, printed, _ = riskbook("fit", STUDY / "study.yml", "--out", out, "--model", "spline-lr")
+    assert (status, printed) == (0, f"{out}\n")
+    status, printed, messages = riskbook("predict", out, STUDY / "new.csv")
+    assert status == 0 and "mock data" in messages
+    assert re.fullmatch(r"id,outcome,risk,lower,upper\n(\d+,\w+(,0\.\d{1,6}){3}\n){6}", printed)
+
+
+def test_predictions_are_safe_in_a_spreadsheet(riskbook, tmp_path):
+    notes = pd.DataFrame({"id": ["=1+1", 'a,"b"', "007"], "note": ["frail", "active", ""]})
+    notes.to_csv(tmp_path / "notes.csv", index=False)
+    _, printed, _ = riskbook("predict", SAVED / "combined", tmp_path / "notes.csv", "--explain")
+    risks = pd.read_csv(io.StringIO(printed), dtype={"id": str})
+    assert risks["id"].tolist() == ["'=1+1", 'a,"b"', "007"]
+    assert risks["risk"].notna().tolist() == [True, True, False]
+    assert list(risks.columns[5:]) == ["main_variables", "main_ngrams"]
+
+
+def test_labs(riskbook, tmp_path):
+    table, study = tmp_path / "notes.csv", tmp_path / "study.yml"
+    table.write_text("Key,Note\n007,é Cr .80 and Hb 118 g/L\n8,none\n007,lactate 2.5\n", "utf-8")
+    study.write_text(
+        "notes: {path: absent.csv, text: a, outcome: b}\n"
+        "analytes: {lactate: {synonyms: [lactate], unit: mmol/L, range: [0.1, 30]}}"
+    )
+    header = "id,start,analyte,value,unit,standard_value"
+    usual = [header, "007,5,creatinine,.80,mg/dL,0.8", "007,16,haemoglobin,118,g/L,11.8"]
+    command = ["labs", table, "--id", "key", "--text", "note"]
+    assert riskbook(*command)[1].splitlines() == usual
+    extended = riskbook(*command, "--study", study)[1].splitlines()
+    assert extended == [*usual, "007,8,lactate,2.5,mmol/L,2.5"]
+    table.write_text("id,text\n1,nothing here\n")
+    assert riskbook("labs", table)[:2] == (0, header + "\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["predict", STUDY, STUDY / "new.csv"], "not a saved model"),
+        (["predict", SAVED / "labs-lr", "absent.csv"], "absent.csv"),
+        (["labs", STUDY / "new.csv"], "no column 'text', which `--text` names"),
+        (["serve", STUDY, "--port", "0"], "not a saved model"),
+        (["check", "absent.yml"], "absent.yml"),
+    ],
+)
+def test_a_mistake_is_one_message_and_status_2(riskbook, arguments, message):
+    status, printed, messages = riskbook(*arguments)
+    assert (status, printed) == (2, "")
+    assert message in messages and len(messages.splitlines()) == 1
+
+
+def test_a_port_in_use_is_a_clear_error(riskbook):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        status, _, message = riskbook("serve", SAVED / "labs-lr", "--port", taken.getsockname()[1])
+    assert status == 2 and "--port" in message
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (ROOT / "book/commands.md").read_text(encoding="utf-8")
+    for name, command in typer.main.get_command(cli.app).commands.items():
+        section = manual.split(f"\n## {name}\n")[1].split("\n## ")[0]
+        options = [each for param in command.params for each in param.opts if each[0] == "-"]
+        assert [option for option in options if option not in section] == [], name
+
+
+def test_the_python_page_runs_as_written(tmp_path, monkeypatch):
+    (tmp_path / "data_mock").symlink_to(ROOT / "data_mock")
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "book/python.md").read_text(encoding="utf-8")
+    names = {}
+    with pytest.warns(UserWarning, match="mock data|not collected|row numbers"):
+        exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["risks"]["risk"].between(0, 1).all()
