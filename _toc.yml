@@ -29,6 +29,7 @@ parts:
       - file: book/references
   - caption: Manual
     chapters:
+      - file: book/install
       - file: book/own-data
       - file: book/study-file
       - file: book/commands

@@ -25,11 +25,16 @@ def write_mock(out: Path, seed: int = 0, rows: int = 20_000) -> Path:
         raise InputError(f"rows is {rows}: ask for more than the {PATIENTS:,} that have notes.")
     if seed < 0:
         raise InputError(f"seed is {seed}: use a whole number of 0 or more.")
+    tables = {out / f"{name}.csv.gz": table for name, table in _tables(seed, rows).items()}
+    study = out / "study.yml"
+    ours = study.exists() and study.read_bytes() == (FOLDER / "study.yml").read_bytes()
+    if not ours and (taken := [path for path in (study, *tables) if path.exists()]):
+        raise InputError(f"{taken[0]} would be replaced. Move it, or choose another --out.")
     out.mkdir(parents=True, exist_ok=True)
-    for name, table in _tables(seed, rows).items():
-        with gzip.GzipFile(out / f"{name}.csv.gz", "wb", compresslevel=4, mtime=0) as file:
+    for path, table in tables.items():
+        with gzip.GzipFile(path, "wb", compresslevel=4, mtime=0) as file:
             pyarrow.csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), file)
-    return shutil.copyfile(FOLDER / "study.yml", out / "study.yml")
+    return shutil.copyfile(FOLDER / "study.yml", study)
 
 
 def _tables(seed: int, rows: int) -> dict[str, pd.DataFrame]:

@@ -17,14 +17,13 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
 )
-from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from lib.errors import InputError
 from lib.estimator import Array, RiskModel, Risks
-from lib.notes.common import VALIDATION_SHARE, as_texts, cross_entropy, only_outcome
+from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context
 from lib.notes.embeddings import Embedding, ScaleNum, WindowAttention
 from lib.notes.encoding import Encoder, Note, encode
@@ -32,6 +31,7 @@ from lib.notes.network import Network, Trainer
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM
 from lib.notes.tokens import MAX_TOKENS, tokenise
+from lib.recalibration import fit_near
 from lib.splits import hold_out
 
 EPOCHS = {"textcnn": 100, "textlstm": 50}
@@ -172,7 +172,10 @@ class NoteModel(RiskModel):
         reference = training if self.architecture == "textcnn" else []
         self.mean_activations_ = network.activations(reference).sum(0).cpu().numpy() / len(train)
         log_odds = network.predict(validation)
-        self.calibration_ = _calibration(log_odds, target[valid]) if self.recalibrate else [1, 0]
+        self.calibration_ = [1.0, 0.0]
+        if self.recalibrate:
+            line = fit_near(np.vander(log_odds, 2), target[valid], self.calibration_, sd=1)
+            self.calibration_ = line.tolist()
         risk = expit(np.polyval(self.calibration_, log_odds))
         self.validation_ = pd.DataFrame(
             {"row": valid, "label": target[valid].astype(int), "risk": risk}
@@ -233,17 +236,3 @@ _SETTINGS = TypeAdapter(NoteModel)
 
 def _as_json(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
-
-
-def _calibration(log_odds: Array, labels: Array) -> list[float]:
-    """The slope and intercept of logistic recalibration.
-
-    A unit normal prior around "no change" keeps both finite on a few rows, or on rows that
-    separate perfectly. The slope stays positive, so that the ranking is kept.
-    """
-    unchanged = np.array([1.0, 0.0])
-
-    def loss(line: Array) -> float:
-        return cross_entropy(np.polyval(line, log_odds), labels) + sum((line - unchanged) ** 2) / 2
-
-    return minimize(loss, unchanged, bounds=[(0.05, None), (None, None)]).x.tolist()

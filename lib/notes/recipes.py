@@ -1,6 +1,9 @@
-"""Settings of `NoteModel` beyond the paper's. All were chosen on inner validation rows."""
+"""Settings of `NoteModel` beyond the paper's.
 
-from itertools import accumulate
+The better-models chapter says how they were chosen.
+"""
+
+from functools import reduce
 from operator import or_
 from typing import Any
 
@@ -12,8 +15,8 @@ QUICK: dict[str, Settings] = {
     "textlstm": {"learning_rate": 3e-3, "batch_size": 32, "epochs": 10, "patience": 3},
 }
 
-_CHANGES: dict[str, Settings] = {
-    "AttnToNum": {"architecture": "textcnn", "embedding": "attntonum", **QUICK["textcnn"]},
+# From the paper's TextCNN with AttnToNum to the improved one, in the order of the ablation.
+CHANGES: dict[str, Settings] = {
     "+ lab reader": {"context": "reader"},
     "+ no clamp at 1": {"clamp": (0.01, 1000.0)},
     "+ small word vectors": {"word_scale": 0.01},
@@ -28,8 +31,6 @@ _CHANGES: dict[str, Settings] = {
     },
     "+ penalty on words": {"word_penalty": 0.1},
     "+ no rare words": {"min_patients": 11},
+    "+ single words and pairs only": {"widths": (1, 2), "filters": 88},
 }
-
-# Each step's whole settings, from the paper's AttnToNum to the improved one.
-ABLATION: dict[str, Settings] = dict(zip(_CHANGES, accumulate(_CHANGES.values(), or_), strict=True))
-IMPROVED: Settings = [*ABLATION.values()][-1]
+IMPROVED: Settings = reduce(or_, CHANGES.values())

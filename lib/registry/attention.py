@@ -44,9 +44,10 @@ class AttentionPool(nn.Module):
     """Dot-product attention from each outcome's queries over a row's tokens.
 
     A token's score depends on the token alone, so the softmax's numerator and denominator are sums
-    of rows of a small table, and a batch takes one matrix product. As in the authors' network, the
-    pooled vector is scaled by a learned sum over the observed variables. Unlike theirs, a
-    variable's mapping is piecewise linear, and there is no self-attention between variables.
+    of rows of a small table, and a batch takes one matrix product. The authors scale the pooled
+    vector by a learned sum over the observed variables. Here it is that sum's square root, without
+    which a lone variable has too little effect. Also unlike theirs, a variable's mapping is
+    piecewise linear, and there is no self-attention between variables.
     """
 
     owner: Tensor
@@ -68,7 +69,7 @@ class AttentionPool(nn.Module):
         self.key = nn.Linear(width, width, bias=False)
         self.value = nn.Linear(width, width, bias=False)
         self.evidence = nn.Linear(width, 1)
-        self.heads, self.norm = heads, variables**-0.5
+        self.heads = heads
 
     def embeddings(self) -> Tensor:
         """(tokens, width)"""
@@ -87,9 +88,9 @@ class AttentionPool(nn.Module):
         weight = self._exp_scores(embeddings)
         value = self.value(embeddings).view(len(weight), 1, self.heads, -1)
         pooled = mixture @ (weight[..., None] * value).flatten(1)
-        evidence = self.norm * softplus(self.evidence(embeddings) + 1)
+        evidence = softplus(self.evidence(embeddings) + 1)
         sums = mixture @ torch.cat([evidence, weight.flatten(1)], dim=1)
-        scale = sums[:, :1] / sums[:, 1:].clamp_min(1e-12)
+        scale = sums[:, :1].clamp_min(1e-12).sqrt() / sums[:, 1:].clamp_min(1e-12)
         pooled = pooled.view(*scale.shape, -1) * scale[..., None]
         return pooled.view(len(mixture), len(self.queries), -1)
 

@@ -42,15 +42,15 @@ class DistilledUAN(AttentionModel):
     is "not recorded", which has its own token if training had such cells.
     """
 
-    width: PositiveInt = 48
-    heads: PositiveInt = 4
-    hidden: PositiveInt = 48
+    width: PositiveInt = 64
+    heads: PositiveInt = 8
+    hidden: PositiveInt = 64
     knots: Annotated[int, Field(ge=2)] = 5
-    epochs: PositiveInt | None = None  # None: a quarter of the number of variables, and at least 8
+    epochs: PositiveInt | None = None  # None: a third of the number of variables, and at least 8
     rows_per_epoch: PositiveInt = 50_000
     batch_size: PositiveInt = 1024
-    learning_rate: PositiveFloat = 1e-2
-    weight_decay: NonNegativeFloat = 0.1
+    learning_rate: PositiveFloat = 0.015
+    weight_decay: NonNegativeFloat = 0.08
     label_weight: Annotated[float, Field(ge=0, le=1)] = 0.1
     teacher_folds: Annotated[int, Field(ge=2)] | None = None  # None: by the number of rows
     teacher_learning_rate: PositiveFloat | None = None  # likewise
@@ -85,7 +85,7 @@ class DistilledUAN(AttentionModel):
         rng = np.random.default_rng(self.random_state)
         network = self.network_.to(self.device)
         baseline = torch.tensor(logit(self.prevalence_), dtype=torch.float32, device=self.device)
-        epochs = self.epochs or max(8, position.shape[1] // 4)
+        epochs = self.epochs or max(8, position.shape[1] // 3)
         steps = epochs * math.ceil(self.rows_per_epoch / self.batch_size)
         optimiser = torch.optim.AdamW(
             network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True

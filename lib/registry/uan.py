@@ -52,7 +52,7 @@ class UAN(AttentionModel, RebalancedModel):
     patience: PositiveInt | None = None
     keep_best: bool = True
     batch_size: PositiveInt = 512
-    learning_rate: PositiveFloat = 5e-3
+    learning_rate: PositiveFloat = 3e-3
     slow_after: PositiveInt = 15
     weight_decay: NonNegativeFloat = 0.1
     kl_weight: NonNegativeFloat = 1e-3

@@ -113,12 +113,11 @@ def holm(p_values: ArrayLike) -> Array:
     >>> holm([0.01, np.nan, 0.04]).tolist()
     [0.02, nan, 0.04]
     """
-    from statsmodels.stats.multitest import multipletests
-
     adjusted = np.array(p_values, dtype=float)
-    known = ~np.isnan(adjusted)
-    if known.any():
-        adjusted[known] = multipletests(adjusted[known], method="holm")[1]
+    # Not statsmodels' version, which runs the garbage collector on every call.
+    order = np.argsort(adjusted)[: (~np.isnan(adjusted)).sum()]
+    scaled = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
     return adjusted
 
 

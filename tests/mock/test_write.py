@@ -86,3 +86,11 @@ def test_no_template_is_left_and_the_examples_are_not_in_the_cohort():
     assert not re.search(r"[][{}<>|]", "".join(notes))
     assert notes.is_unique
     assert not notes.isin(EXAMPLE_NOTES.values()).any()
+
+
+@pytest.mark.parametrize("name", ["study.yml", "registry.csv.gz"])
+def test_a_users_files_are_never_replaced(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="would be replaced"):
+        write_mock(tmp_path, rows=2000)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -1,4 +1,6 @@
 import json
+from itertools import accumulate
+from operator import or_
 
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ from sklearn.base import clone
 
 from lib.notes.model import NoteModel
 from lib.notes.phrases import trace
-from lib.notes.recipes import ABLATION, IMPROVED
+from lib.notes.recipes import CHANGES, IMPROVED
 from lib.notes.shap_n import explain
 
 
@@ -18,7 +20,7 @@ def improved(cohort):
 
 
 def test_every_step_is_a_valid_model_of_its_own():
-    models = [NoteModel(**settings) for settings in ABLATION.values()]
+    models = [NoteModel(**settings) for settings in accumulate(CHANGES.values(), or_)]
     for model in models:
         model.check_settings()
     assert len({json.dumps(model.get_params()) for model in models}) == len(models)

@@ -25,7 +25,7 @@ def test_the_table_product_equals_plain_softmax_attention():
     scores = torch.einsum("ohd,vd->ohv", pool.queries, pool.key(seen)) / 8**0.5
     weights = (6 * torch.tanh(scores / 6)).softmax(-1)
     pooled = torch.einsum("ohv,vhd->ohd", weights, pool.value(seen).view(2, 2, 4)).flatten(1)
-    scale = softplus(pool.evidence(seen) + 1).sum() / 3**0.5
+    scale = softplus(pool.evidence(seen) + 1).sum().sqrt()
     torch.testing.assert_close(pool(mixture)[0], pooled * scale)
     torch.testing.assert_close(pool.attention(mixture)[0, :, :2], weights.mean(1))
     assert not pool.attention(mixture)[0, :, 2].any()

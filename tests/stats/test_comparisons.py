@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from lib.stats.comparisons import (
     PAPER_DRAWS,
@@ -77,7 +78,9 @@ def test_paired_test_is_delongs_in_any_row_order(simulate):
     assert paired_auc_test(rows, rows)["p_value"] == 1
 
 
-def test_holm_by_hand():
+def test_holm_by_hand_and_against_statsmodels():
+    p_values = np.random.default_rng(0).random(20) ** 3
+    np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])
     np.testing.assert_allclose(holm([0.04, 0.01, np.nan, 0.03]), [0.06, 0.03, np.nan, 0.06])
 
 
