@@ -129,7 +129,7 @@ def _eligible(path: Path, section: Registry | Notes, external: bool) -> Selectio
     rows = Selection(table, ids, patients).keep("Rows read", np.ones(len(table), bool))
     if note_date and section.date and by_date:
         table.require("date", [section.date])
-        rows = _latest_notes(rows, section.date, note_date)
+        rows = latest_notes(rows, section.date, note_date)
     for name, wanted in section.include.items():
         rows = rows.keep(f"Included by {name}", _passes(rows.table, name, wanted))
     outcomes, _ = read_outcomes(rows.table, section.outcomes)
@@ -160,7 +160,7 @@ def _passes(table: Table, name: str, wanted: Filter) -> Array:
     return (values >= low) & (values <= high)
 
 
-def _latest_notes(rows: Selection, date: str, note_date: str) -> Selection:
+def latest_notes(rows: Selection, date: str, note_date: str) -> Selection:
     """A note dated the day of surgery may follow it, so it counts only if times show otherwise."""
     surgery, written = _dates(rows.table, date), _dates(rows.table, note_date)
     day = "datetime64[D]"

@@ -115,10 +115,10 @@ class Experiment:
         outcome = outcome or self.outcomes[0]
         k = self.outcomes.index(outcome)
         cohorts = {name: c for name, c in self.cohorts.items() if outcome in c.outcomes}
-        parts = []
+        parts, no_test_rows = [], {"internal": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
-            for cohort, risks in entry.read(f"outcome-{k}").items():
+            for cohort, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
                 if cohort not in cohorts:
                     continue
                 labels = cohorts[cohort].outcomes[outcome].to_numpy()

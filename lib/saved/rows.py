@@ -8,7 +8,7 @@ import pandas as pd
 
 from lib.data.new_rows import NewRows, read_new_rows
 from lib.data.read import read_table
-from lib.data.selection import NOTE_WINDOW_DAYS, Selection, _latest_notes
+from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
 from lib.data.table import Table
 from lib.errors import InputError
 from lib.saved.card import Card, NoteColumns
@@ -79,7 +79,7 @@ def _read_notes(table: Table, key: str | None, columns: NoteColumns) -> NewRows:
     ids = table.ids(key if key in table else None, unique=not dated)
     chosen = Selection(table, ids, ids)
     if dated and columns.date and columns.note_date:
-        chosen = _latest_notes(chosen, columns.date, columns.note_date)
+        chosen = latest_notes(chosen, columns.date, columns.note_date)
         if unused := len(ids) - len(chosen.ids):
             messages.append(
                 f"Notes left out, as not the latest in the {NOTE_WINDOW_DAYS} days before "
