@@ -21,7 +21,9 @@ def plain_forward(self, mixture):
     seen = embeddings.any(-1)
     scores = self.queries[:, 0] @ self.key(embeddings).mT / embeddings.shape[-1] ** 0.5
     weights = scores.masked_fill(~seen[:, None], -1e9).softmax(-1)
-    evidence = (softplus(self.evidence(embeddings)[..., 0] + 1) * seen).sum(1).clamp_min(1e-12).sqrt()
+    evidence = (
+        (softplus(self.evidence(embeddings)[..., 0] + 1) * seen).sum(1).clamp_min(1e-12).sqrt()
+    )
     return weights @ self.value(embeddings) * evidence[:, None, None]
 
 

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,16 @@ def public_data():
     if not os.environ.get("RISKBOOK_PUBLIC_DATA"):
         pytest.skip("RISKBOOK_PUBLIC_DATA does not name the folder of public cohorts")
     return Path(os.environ["RISKBOOK_PUBLIC_DATA"])
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run an installed command, as a user would."""
+
+    def command(name, *arguments, status=0, **options):
+        program = Path(sys.executable).with_name(name)
+        done = subprocess.run([program, *arguments], capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr[-3000:]
+        return done
+
+    return command

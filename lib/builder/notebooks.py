@@ -47,6 +47,7 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
             parameters,
             kernel_name="python3",
             kernel_manager_class=f"{__name__}.OwnKernel",
+            extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
@@ -74,11 +75,17 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
 def _for_the_book(notebook: NotebookNode) -> NotebookNode:
     """Code folds away. Parameters, which hold local paths, and progress bars go."""
     parameters = {"parameters", "injected-parameters"}
-    notebook.cells = [c for c in notebook.cells if not parameters & {*c.metadata.get("tags", [])}]
+    cells: list[NotebookNode] = []
     for cell in notebook.cells:
+        if parameters & {*cell.metadata.get("tags", [])}:
+            continue
         if cell.cell_type == "code":
             # The page's banner already says what a new Chapter does.
             shown = "Chapter(" not in cell.source
             cell.outputs = [o for o in cell.outputs if shown and o.get("name") != "stderr"]
             cell.metadata.tags = [*cell.metadata.get("tags", []), "hide-input"]
+            if cells and cells[-1].get("outputs") == []:  # one fold for each result
+                cell.source = f"{cells.pop().source}\n\n{cell.source}"
+        cells.append(cell)
+    notebook.cells = cells
     return notebook

@@ -112,7 +112,10 @@ class Runner:
                     for key, data in distinct.items()
                 }
             futures = as_completed(
-                [client.submit(_execute, *c[:2], sent[id(c[2])], *c[3:], pure=False) for c in calls],
+                [
+                    client.submit(_execute, *c[:2], sent[id(c[2])], *c[3:], pure=False)
+                    for c in calls
+                ],
                 loop=client.loop,
             )
             for future in futures:

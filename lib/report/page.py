@@ -11,9 +11,11 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import display
 
+from lib.errors import InputError
 from lib.privacy import spreadsheet_safe
 
 _FOLD_FROM = 25  # rows
+_WORD = re.compile(r"[^\W\d]{3}")
 
 
 class Page:
@@ -57,10 +59,10 @@ class Page:
         for axis in ("index", "columns"):
             style = style.format_index(escape="html", axis=axis, precision=3)
             style = style.format_index_names(escape="html", axis=axis)
-        numeric = [table.iloc[:, j].map(_is_figure).all() for j in range(table.shape[1])]
-        for j in (j for j, is_numeric in enumerate(numeric) if not is_numeric):
-            left = [{"selector": f".col{j}", "props": "text-align: left"}]
-            style = style.set_table_styles(left, overwrite=False)
+        words = table.map(lambda cell: isinstance(cell, str) and bool(_WORD.search(cell))).any()
+        if figures := [f"td.col{j}" for j, has_words in enumerate(words) if not has_words]:
+            unbroken = {"selector": ", ".join(figures), "props": "white-space: nowrap"}
+            style = style.set_table_styles([unbroken])
         body = f'<div class="scroll">{(style if indexed else style.hide()).to_html()}</div>'
         if len(table) >= _FOLD_FROM if fold is None else fold:
             self.html(f"<details><summary>{escape(caption)}</summary>{body}</details>")
@@ -69,6 +71,8 @@ class Page:
 
     def figure(self, name: str, caption: str) -> None:
         """Show and close matplotlib's current figure. The caption says how to read it."""
+        if not plt.get_fignums():  # a notebook closes its figures at the end of each cell
+            raise InputError(f"Figure {name} is empty. Draw it in the cell that shows it.")
         picture = io.BytesIO()
         plt.savefig(picture, format="png", dpi=150, bbox_inches="tight", facecolor="white")
         plt.close("all")
@@ -78,7 +82,7 @@ class Page:
         self.html(
             f'<figure id="{escape(name)}"><img src="{source}" alt="{escape(caption)}" '
             'style="max-width: min(100%, 52rem)">'
-            f'<figcaption>{escape(caption)}</figcaption></figure>'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
         )
 
     def _path(self, folder: str, name: str) -> Path | None:
@@ -87,7 +91,3 @@ class Page:
         path = Path(self.out, folder, Path(name).name)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
-
-
-def _is_figure(value: Any) -> bool:
-    return not isinstance(value, str) or not re.search(r"[^\W\d]{3}", value)

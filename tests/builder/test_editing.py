@@ -16,9 +16,7 @@ pytestmark = pytest.mark.xdist_group("editing")
 def write_chapter(path, *code):
     notebook = nbformat.read(SOURCES / "notebooks/08_uan.ipynb", as_version=4)
     parameters = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
-    start = (
-        "from lib.report.chapter import Chapter\nchapter = Chapter(study, profile, data_dir, out)"
-    )
+    start = "from lib.report.chapter import Chapter\nchapter = Chapter(study, profile, out=out)"
     notebook.cells = [new_markdown_cell("# Mine"), *parameters, *map(new_code_cell, [start, *code])]
     nbformat.write(notebook, path)
     return path
