@@ -42,6 +42,4 @@ if __name__ == "__main__":
     AttentionPool.forward = plain_forward
     for kind, rate in ours.items():
         plain = rows_per_second(kind, cohort)
-        print(
-            f"UAN-{kind.upper()}: {rate:,.0f} rows/s, {rate / plain:.1f} times the plain {plain:,.0f}"
-        )
+        print(f"UAN-{kind.upper()}: {rate:,.0f} rows/s, {rate / plain:.1f} times the plain one")

@@ -98,13 +98,3 @@ def test_the_manual_names_every_command_and_option():
         section = manual.split(f"\n## {name}\n")[1].split("\n## ")[0]
         options = [each for param in command.params for each in param.opts if each[0] == "-"]
         assert [option for option in options if option not in section] == [], name
-
-
-def test_the_python_page_runs_as_written(tmp_path, monkeypatch):
-    (tmp_path / "data_mock").symlink_to(ROOT / "data_mock")
-    monkeypatch.chdir(tmp_path)
-    page = (ROOT / "book/python.md").read_text(encoding="utf-8")
-    names = {}
-    with pytest.warns(UserWarning, match="mock data|not collected|row numbers"):
-        exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["risks"]["risk"].between(0, 1).all()

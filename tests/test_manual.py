@@ -23,6 +23,7 @@ def blocks(page, language):
     return found
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("page", ["python.md", "editing.md"])
 def test_python_snippets_run(page, tmp_path, monkeypatch, capsys):
     (tmp_path / "data_mock").symlink_to(SOURCES / "data_mock")

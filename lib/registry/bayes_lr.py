@@ -36,7 +36,7 @@ def fit_posterior(
     # Whitening by a bound on the curvature lets L-BFGS converge in a few steps.
     curvature = x.T @ (x * count[:, None]) / 4 + torch.eye(x.shape[1], device=device)
     whiten = torch.linalg.cholesky(curvature.inverse())
-    white = torch.zeros_like(x[0], requires_grad=True)
+    white = x.new_zeros(x.shape[1], requires_grad=True)
     log_sd = (-curvature.diagonal().log() / 2).requires_grad_()
     optimiser = torch.optim.LBFGS(
         [white, log_sd], max_iter=200, tolerance_change=1e-4, line_search_fn="strong_wolfe"

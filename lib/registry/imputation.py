@@ -105,7 +105,7 @@ class Imputer(TransformerMixin, BaseEstimator):
         return self
 
 
-def partial_variables(data: pd.DataFrame, shared: list[str], keep: float = 0.8) -> list[str]:
+def partial_variables(data: pd.DataFrame, shared: list[str], keep: float = 0.5) -> list[str]:
     """The variables of the paper's partial data set, which has complete rows only.
 
     These are the `shared` ones, less the most often missing until `keep` of the rows are complete.

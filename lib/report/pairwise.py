@@ -2,12 +2,10 @@
 
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from lib.stats.comparisons import corrected_t_test, holm, student_t_test
-from lib.stats.metrics import auc, auc_influence
+from lib.stats.comparisons import corrected_t_test, holm, paired_test, student_t_test
+from lib.stats.metrics import auc, auc_influence, mean_influence
 
 PAPERS, SOUND = "p, paper's test", "p, allowing for shared patients"
 COLUMNS = ["First", "Second", "Gap", PAPERS, SOUND]
@@ -28,7 +26,9 @@ def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.D
             figures[model] = by_split
             if not internal:
                 influences[model] = (
-                    _mean_influence(own, mean_of) if mean_of else auc_influence(own)[1]
+                    mean_influence(own[mean_of], own["patient"])
+                    if mean_of
+                    else auc_influence(own)[1]
                 )
     pairs = []
     for first, second in combinations(figures, 2):
@@ -36,7 +36,7 @@ def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.D
         if internal:
             sound = corrected_t_test(figures[first] - figures[second], 1 / folds)
         else:
-            sound = _over_patients(gap, influences[first], influences[second])
+            sound = paired_test(gap, influences[first], influences[second])["p_value"]
         pairs.append((first, second, gap, student_t_test(figures[first], figures[second]), sound))
     table = pd.DataFrame(pairs, columns=COLUMNS)
     return table.assign(**{test: holm(table[test]) for test in (PAPERS, SOUND)})
@@ -60,15 +60,3 @@ def _by_split(rows: pd.DataFrame, mean_of: str | None) -> pd.Series:
         return splits[mean_of].mean()
     label, risk = rows["label"].to_numpy(), rows["risk"].to_numpy()
     return pd.Series({split: auc(label[at], risk[at]) for split, at in splits.indices.items()})
-
-
-def _mean_influence(rows: pd.DataFrame, column: str) -> pd.Series:
-    deviation = (rows[column] - rows[column].mean()) / len(rows)
-    return deviation.groupby(rows["patient"], observed=True).sum()
-
-
-def _over_patients(gap: float, first: pd.Series, second: pd.Series) -> float:
-    if first.hasnans or second.hasnans:
-        return np.nan
-    error = np.linalg.norm(first.sub(second, fill_value=0))
-    return float(2 * ndtr(-abs(gap) / error)) if error else float(gap == 0)

@@ -93,9 +93,13 @@ def paired_auc_test(first: pd.DataFrame, second: pd.DataFrame) -> pd.Series:
     (first_auc, first_influence), (second_auc, second_influence) = map(
         auc_influence, (first, second)
     )
-    gap = first_auc - second_auc
-    left, right = first_influence.align(second_influence, fill_value=0)
-    estimable = first_influence.notna().all() and second_influence.notna().all()
+    return paired_test(first_auc - second_auc, first_influence, second_influence)
+
+
+def paired_test(gap: float, first: pd.Series, second: pd.Series) -> pd.Series:
+    """The same for any two statistics, given each patient's influence on them."""
+    left, right = first.align(second, fill_value=0)
+    estimable = first.notna().all() and second.notna().all()
     error = standard_error(left - right) if estimable else np.nan
     return pd.Series(
         {

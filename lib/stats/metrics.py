@@ -122,6 +122,11 @@ def auc_influence(rows: pd.DataFrame) -> tuple[float, pd.Series]:
     return mean, pd.Series(influence, index=names)
 
 
+def mean_influence(values: pd.Series, patients: pd.Series) -> pd.Series:
+    """Each patient's influence on the mean of `values`."""
+    return (values - values.mean()).groupby(patients, observed=True).sum() / len(values)
+
+
 def standard_error(influence: pd.Series) -> float:
     """The root of the summed squares of independent patients' influences."""
     return float(np.sqrt((influence**2).sum(skipna=False, min_count=1)))

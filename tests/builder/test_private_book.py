@@ -10,7 +10,7 @@ from lib.saved.fit import fit_model
 
 pytestmark = pytest.mark.xdist_group("private-book")
 
-SECRETS = ["zebedee", "quillfeather", "8675309", "xanthopterin", "opzz", "mrnzz"]
+SECRETS = ["zebedee", "quillfeather", "8675309", "xanthopterin", "op_zz", "mrn_zz"]
 COMMON = "commonplace"
 ODD_COLUMN, FORMULA = "<script>alert(1)</script> *age* $x^$", '=HYPERLINK("x")'
 
@@ -25,8 +25,8 @@ def study(tmp_path_factory):
     few = event.index[event == 1][:8]
     table = pd.DataFrame(
         {
-            "id": [f"opzz{i}" for i in range(150)],
-            "mrn": [f"mrnzz{i}" for i in range(150)],
+            "id": [f"op_zz{i}" for i in range(150)],
+            "mrn": [f"mrn_zz{i}" for i in range(150)],
             "event": event,
             ODD_COLUMN: registry["age"],
             FORMULA: registry["bmi"],

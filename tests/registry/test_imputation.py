@@ -34,5 +34,5 @@ def test_the_saved_chain_equals_scikit_learn():
 def test_the_partial_data_set_drops_variables_until_enough_rows_are_complete():
     data = pd.DataFrame(np.ones((10, 4)), columns=list("abcd"))
     data.loc[:4, "a"] = data.loc[9, "b"] = np.nan
-    assert partial_variables(data, ["a", "b", "c"]) == ["b", "c"]
+    assert partial_variables(data, ["a", "b", "c"], keep=0.8) == ["b", "c"]
     assert partial_variables(data, ["a", "b", "c"], keep=0.3) == ["a", "b", "c"]

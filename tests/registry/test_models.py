@@ -124,11 +124,11 @@ def test_a_fit_depends_on_its_own_seed_alone(fitted, simulate, name):
 
 def test_recalibration_mends_an_overfitted_rebalanced_model(simulate):
     X, y, _ = simulate(3000, 8)
-    new, _, truth = simulate(5000, 9)
+    new = simulate(5000, 9)[0]
     model = BootstrapXGBoost(members=3, depth=12, min_child_weight=0).fit(X, y)
-    before = model.predict_proba(new).mean(0) / truth.mean(0)
-    after = model.recalibrate(X, y, X.index).predict_proba(new).mean(0) / truth.mean(0)
-    assert before[0] < 0.9
+    before = model.predict_proba(new).mean(0) / y.mean()
+    after = model.recalibrate(X, y, X.index).predict_proba(new).mean(0) / y.mean()
+    assert before["death"] < 0.9
     np.testing.assert_allclose(after, 1, atol=0.08)
 
 

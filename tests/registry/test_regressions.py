@@ -27,7 +27,7 @@ def test_variational_posterior_matches_maximum_likelihood_and_its_curvature(prob
 
 
 def test_without_rows_the_posterior_is_the_prior():
-    mean, sd = fit_posterior(np.ones((1, 2)), np.ones(1), np.zeros(1))
+    mean, sd = fit_posterior(np.zeros((0, 2)), np.zeros(0), np.zeros(0))
     np.testing.assert_allclose([mean, sd], [[0, 0], [1, 1]], atol=1e-6)
 
 
