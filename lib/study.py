@@ -22,7 +22,7 @@ from lib.paths import MOCK_STUDY
 
 Timing = Literal["before", "during", "after"]
 TIMINGS: tuple[Timing, ...] = get_args(Timing)
-Check = Literal["give_away", "identifier", "date", "free_text", "unit", "few_events"]
+Check = Literal["give_away", "identifier", "date", "free_text", "unit", "few_events", "overlap"]
 
 
 def _as_list(value: Any) -> Any:

@@ -17,6 +17,7 @@ _FIXES: dict[Check, str] = {
     "date": "Name it under `date`, or add it to `exclude`",
     "free_text": "Add it to `exclude`. Notes go in a `notes` section",
     "unit": "Convert it, so that every table and its `range` use one unit",
+    "overlap": "If they are the same people, remove them from the external table",
     "few_events": "Remove the outcome, join it to others with `any_of`, or add rows",
 }
 

@@ -162,7 +162,9 @@ def _dataset(
             set_missing=pd.DataFrame(changed, columns=["variable", "reason", "values"]),
         )
     remarks = remarks + _remarks(section, selections)
-    return Dataset(cohorts.pop("development"), cohorts, doubts, remarks)
+    return Dataset(
+        cohorts.pop("development"), cohorts, doubts + _overlap(section, selections), remarks
+    )
 
 
 def _numbers(table: Table, name: str) -> Array:
@@ -224,11 +226,16 @@ def _remarks(section: Registry | Notes, selections: dict[str, Selection]) -> lis
             ]
     if section.patient and (alone := (development.table.column(section.patient).codes < 0).sum()):
         remarks.append(f"Rows with no {section.patient!r}, each taken as one patient: {alone:,}.")
-    if external := selections.get("external"):
-        named = section.patient in external.table or section.id in external.table
-        if named and (shared := external.patients.isin(development.patients).sum()):
-            remarks.append(
-                f"External rows whose patient number is also a development patient's: {shared:,}. "
-                "They are taken as different people. If they are not, remove them."
-            )
     return remarks
+
+
+def _overlap(section: Registry | Notes, selections: dict[str, Selection]) -> list[Doubt]:
+    """Two hospitals may number patients alike, so only the user can tell if these are the same."""
+    external = selections.get("external")
+    if not (external and section.patient and section.patient in external.table):
+        return []
+    known = selections["development"].patients.str.lower()
+    if shared := external.patients.str.lower().isin(known).sum():
+        problem = f"has a development patient's number in {shared:,} of its rows"
+        return [Doubt("overlap", section.patient, problem, "external")]
+    return []

@@ -129,3 +129,11 @@ def test_public_examples_are_sound(name, shape, events):
     (dataset,) = require_sound(study).values()
     assert dataset.development.data.shape == shape
     assert events in (None, dataset.development.outcomes.iloc[:, 0].sum())
+
+
+def test_development_patients_in_the_external_table_are_refused_until_settled(frame, study_of):
+    frame["mrn"] = [f"P{row}" for row in ROWS]
+    external = frame.assign(mrn=[f"p{row + 297}" for row in ROWS])
+    with pytest.raises(InputError, match=r"external.csv, column 'mrn' .* in 3 of its rows"):
+        require_sound(study_of(frame, external, patient="mrn"))
+    assert require_sound(study_of(frame, external, patient="mrn", accept={"overlap": "mrn"}))
