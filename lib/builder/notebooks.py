@@ -1,6 +1,8 @@
 """Executing one chapter, and dressing the executed copy for the book."""
 
 import sys
+import tempfile
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,9 +21,11 @@ class OwnKernel(AsyncKernelManager):
     """This environment's Python, whatever the user has installed as the `python3` kernel."""
 
     def __init__(self, **options: Any) -> None:
-        transport = "tcp" if sys.platform == "win32" else "ipc"
-        specs = KernelSpecManager(kernel_dirs=[])
-        super().__init__(**options, kernel_spec_manager=specs, transport=transport)
+        if sys.platform != "win32":
+            # Socket files of their own: kernels that start together race for the default ones.
+            sockets = Path(tempfile.gettempdir(), f"riskbook-{uuid.uuid4().hex[:12]}")
+            options |= {"transport": "ipc", "ip": str(sockets)}
+        super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 
 
 def select_parts(path: Path, has: Callable[[str], bool]) -> NotebookNode | None:

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.xdist_group("mock-book")
 @pytest.fixture(scope="module")
 def out(run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("book")
-    done = run("riskbook", "build", "--profile", "smoke", "--jobs", "1", cwd=folder)
+    done = run("riskbook", "build", "--profile", "smoke", "--jobs", "2", cwd=folder)
     index = Path(done.stdout.splitlines()[-1])
     assert index == folder / "build/mock-smoke/html/index.html"
     return index.parents[1]
