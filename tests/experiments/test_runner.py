@@ -118,6 +118,20 @@ Runner(jobs=1).run([Task(step, None, (i,)) for i in range(4)])
     ]
 
 
+def test_workers_end_when_their_parent_is_killed(empty_cache):
+    script = """
+import os, time
+from lib.experiments.runner import Runner, Task
+def step(parent, i):
+    os.kill(parent, 9)
+    time.sleep(600)
+Runner(jobs=2).run([Task(step, os.getpid(), (i,)) for i in range(2)])
+"""
+    # The workers share the output pipe, so this returns only when they have ended.
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert done.returncode == -9
+
+
 def test_results_do_not_depend_on_workers_or_order(empty_cache):
     alone = risks(Runner(jobs=1).run(fits()))
     shutil.rmtree(empty_cache)
