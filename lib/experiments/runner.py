@@ -53,15 +53,15 @@ def _execute(
     return index, {name: cloudpickle.dumps(part) for name, part in parts.items()}
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(parent: int) -> None:
     """A worker whose build was killed would otherwise wait for ever, holding patient data."""
 
-    def watch(parent: int) -> None:
+    def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)
 
-    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ class Runner:
         jobs = (self.jobs or cpu_count()) if len(calls) > 1 else 1
         # Loky replaces a worker that has grown, as on importing torch. No fit is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        with parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
+        with parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)
+        ):
             # No memory mapping: it would write patient data to a shared temporary folder.
             workers = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
             return workers(delayed(_execute)(*call) for call in calls)
