@@ -57,7 +57,9 @@ MODELS = {
     "labs-lr": Listing("Lab values LR", "notes", _LABS, {"context": "window"}),
     "tfidf-lr": Listing("TF-IDF LR", "notes", "lib.notes.baselines:TfidfRegression", {}),
     "reader-lr": Listing("Lab reader LR", "notes", _LABS, {"context": "reader"}),
-    "textcnn-reader": Listing("Improved AttnToNum", "notes", _NOTE, IMPROVED),
+    "textcnn-reader": Listing(
+        "Improved AttnToNum", "notes", _NOTE, IMPROVED | {"recalibrate": True}
+    ),
     "combined": Listing("Combined", "linked", "lib.combined:CombinedModel", {}),
 }
 REGISTRY_PAPER = tuple(MODELS)[:8]
