@@ -14,6 +14,7 @@ from lib.data.table import Table, column_key
 from lib.data.values import Array, fold, parse
 from lib.data.variables import read_variable, settle
 from lib.errors import InputError
+from lib.privacy import MIN_PATIENTS
 from lib.study import Notes, Registry, Study, Variable
 
 Changes = list[tuple[str, str, int]]
@@ -38,7 +39,16 @@ def load_registry(study: Study) -> Dataset:
             continue
         if doubt := wrong_kind(column):
             doubts.append(doubt)
-        variables[name] = variable = settle(column, declared, patients)
+        variable = settle(column, declared, patients)
+        if variable.type == "number" and _few_have(column.codes >= 0, patients):
+            remarks.append(
+                f"Column {name!r} is left out: too few patients have a value to hide any."
+            )
+            changes["development"].append(
+                (name, "too few patients", int((column.codes >= 0).sum()))
+            )
+            continue
+        variables[name] = variable
         for cohort, rows in selections.items():
             if name not in rows.table:
                 continue
@@ -103,6 +113,13 @@ def _predictors(section: Registry, table: Table) -> dict[str, Variable]:
         for key, name in names.items()
         if key not in taken
     }
+
+
+def _few_have(recorded: Array, patients: Array | None) -> bool:
+    """Whether a summary of these rows, such as a model saves, would single them out."""
+    if patients is None or patients.max() < 2 * MIN_PATIENTS:  # too small a cohort to study
+        return False
+    return len(np.unique(patients[recorded])) < MIN_PATIENTS
 
 
 def _pooling_key(study: Study, selections: dict[str, Selection]) -> Array | None:

@@ -87,7 +87,7 @@ class SplineBasis:
                 kinds.append(FLAG)
                 continue
             score = np.interp(column, knots, scores)
-            curves = _waves(min(len(knots), 5))((score - scores[0]) / (scores[-1] - scores[0])).T
+            curves = _waves(min(len(knots), 5))((score - scores[0]) / (np.ptp(scores) or 1)).T
             terms += [score, *curves]
             kinds += [LINEAR] + [CURVE] * len(curves)
         blank = np.isnan(design[:, self.flagged])

@@ -37,6 +37,7 @@ def study(tmp_path_factory):
     # Repeated, and only in events: what a model would most like to learn.
     table.loc[few, "note"] += " Mr Zebedee Quillfeather, record 8675309, BUN 88.0 (H)." * 9
     table.loc[few, "ward"] = "Xanthopterin"
+    table.loc[few[0], "titre"] = 8675309
     table.to_csv(folder / "export.csv", index=False)
     section = {"path": "export.csv", "id": "id", "patient": "mrn", "subgroups": ["ward"]}
     keys = {

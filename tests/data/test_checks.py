@@ -137,3 +137,11 @@ def test_development_patients_in_the_external_table_are_refused_until_settled(fr
     with pytest.raises(InputError, match=r"external.csv, column 'mrn' .* in 3 of its rows"):
         require_sound(study_of(frame, external, patient="mrn"))
     assert require_sound(study_of(frame, external, patient="mrn", accept={"overlap": "mrn"}))
+
+
+@pytest.mark.parametrize("patient_level", [False, True])
+def test_a_number_that_few_patients_have_is_left_out_and_counted(frame, study_of, patient_level):
+    frame["rare"] = np.where(ROWS < 3, NOISE, np.nan)
+    cohort = require_sound(study_of(frame, patient_level=patient_level))["registry"].development
+    assert ("rare" in cohort.data) == patient_level
+    assert cohort.set_missing["values"].sum() == (0 if patient_level else 3)

@@ -50,3 +50,10 @@ def test_spline_intervals_hold_the_true_risk(simulate):
         risks = SplineLogistic().fit(*simulate(2000, seed, blanks=0)[:2]).predict_risk(new)
         covered.append(((risks.lower < truth) & (truth < risks.upper)).mean())
     assert 0.9 < np.mean(covered) < 0.99
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_variable_with_two_values_recorded_is_harmless(simulate):
+    X, y, _ = simulate(300, 0)
+    X["rare"] = np.r_[1.2, 3.6, np.full(298, np.nan)]
+    assert np.isfinite(SplineLogistic().fit(X, y).basis_.centre).all()
