@@ -53,8 +53,10 @@ def _execute(
     return index, {name: cloudpickle.dumps(part) for name, part in parts.items()}
 
 
-def _end_with_parent(parent: int) -> None:
-    """A worker whose build was killed would otherwise wait for ever, holding patient data."""
+def _start_worker(parent: int) -> None:
+    """Ends a worker whose build was killed, which would otherwise wait for ever with its data."""
+    # Imported later, its memory would be taken for a leak, and loky would replace the worker.
+    import torch  # noqa: F401
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -106,10 +108,10 @@ class Runner:
 
     def _here(self, calls: list[tuple[Any, ...]]) -> Iterator[Finished]:
         jobs = (self.jobs or cpu_count()) if len(calls) > 1 else 1
-        # Loky replaces a worker that has grown, as on importing torch. No fit is lost.
+        # Loky replaces a worker that has grown. No fit is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         with parallel_config(
-            "loky", inner_max_num_threads=1, initializer=_end_with_parent, initargs=(os.getpid(),)
+            "loky", inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),)
         ):
             # No memory mapping: it would write patient data to a shared temporary folder.
             workers = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)

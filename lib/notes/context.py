@@ -11,7 +11,7 @@ import pandas as pd
 from lib.errors import InputError
 from lib.notes.common import as_texts
 from lib.notes.labs import LabReader
-from lib.notes.tokens import MAX_TOKENS, NOTES_REMEMBERED, number_value, tokenise
+from lib.notes.tokens import MAX_TOKENS, NOTES_REMEMBERED, normalise, number_value, tokenise
 
 KEYWORDS = ("bun", "creatinine")
 WINDOW = (2, 1)
@@ -58,7 +58,7 @@ class ReadLabs:
         self.names = list(_reader(self._analytes).names)
 
     def find(self, text: str, max_tokens: int) -> list[Value]:
-        return list(_read(text, max_tokens, self._analytes))
+        return list(_values_read(text, max_tokens, self._analytes))
 
 
 @lru_cache(maxsize=8)
@@ -67,7 +67,7 @@ def _reader(analytes: str) -> LabReader:
 
 
 @lru_cache(maxsize=NOTES_REMEMBERED)
-def _read(text: str, max_tokens: int, analytes: str) -> tuple[Value, ...]:
+def _values_read(text: str, max_tokens: int, analytes: str) -> tuple[Value, ...]:
     ends = tokenise(text, max_tokens).spans[:, 1]
     found = {}
     for lab in _reader(analytes).read(text):
@@ -75,6 +75,12 @@ def _read(text: str, max_tokens: int, analytes: str) -> tuple[Value, ...]:
         if at < len(ends):
             found[at] = Value(at, lab.analyte, lab.standard_value)
     return tuple(found.values())
+
+
+def forget_notes() -> None:
+    """Empty the caches that spare a study from reading a note twice."""
+    for cached in (tokenise, normalise, _values_read):
+        cached.cache_clear()
 
 
 Context = KeywordWindow | ReadLabs

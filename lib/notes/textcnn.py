@@ -21,9 +21,11 @@ from lib.notes.encoding import Batch
 
 
 @numba.njit(cache=True, nogil=True)
-def _scan(products: Array, rows: Array, offsets: Array, sizes: Array) -> tuple[Array, Array]:
+def _scan(
+    products: Array, rows: Array, offsets: Array, sizes: Array, lanes: Array
+) -> tuple[Array, Array]:
     # Unsigned indices and arithmetic in place of branches let the inner loops be vectorised.
-    filters = sizes[0]
+    filters = lanes[0]
     best = np.full((len(offsets) - 1, filters), -np.inf, products.dtype)
     starts = np.zeros(best.shape, np.int32)
     score = np.empty(filters, products.dtype)
@@ -38,9 +40,9 @@ def _scan(products: Array, rows: Array, offsets: Array, sizes: Array) -> tuple[A
                     score[: sizes[step]] = -np.inf
                     break
                 row = np.uint64(rows[start + step])
-                for f in range(sizes[step]):
+                for f in range(lanes[step]):
                     score[f] += products[row, tap + np.uint64(f)]
-                tap += np.uint64(sizes[step])
+                tap += np.uint64(lanes[step])
             at = np.int32(start - offsets[note])
             for f in range(filters):
                 where[f] = max(where[f], np.int32(at * (score[f] > top[f])))
@@ -48,27 +50,34 @@ def _scan(products: Array, rows: Array, offsets: Array, sizes: Array) -> tuple[A
     return best, starts
 
 
-def search_with_numba(products: Tensor, batch: Batch, sizes: list[int]) -> tuple[Tensor, Tensor]:
-    """The best score and the start of the first window that has it, each (notes, filters).
+def search_with_numba(
+    table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
+) -> tuple[Tensor, Tensor]:
+    """The best score and the start of the first window that has it, each (notes, filters)."""
+    # Taps of zero fill each step to whole vector registers, so that no loop has a scalar tail.
+    padded = [nn.functional.pad(step, (0, 0, 0, -len(step) % 8)) for step in taps.split(sizes)]
+    lanes = np.array([len(step) for step in padded])
+    # NumPy asks for huge pages, which spares thousands of page faults at every step.
+    products = np.empty((len(table), lanes.sum()), table.detach().numpy().dtype)
+    torch.mm(table, torch.cat(padded).T, out=torch.from_numpy(products))
+    found = _scan(products, batch.rows.numpy(), batch.offsets.numpy(), np.array(sizes), lanes)
+    best, starts = (torch.from_numpy(each[:, : sizes[0]]) for each in found)
+    return best, starts.long()
 
-    `products` is (table rows, taps).
-    """
-    rows, offsets = batch.rows.numpy(), batch.offsets.numpy()
-    best, starts = _scan(products.numpy(), rows, offsets, np.array(sizes))
-    return torch.from_numpy(best), torch.from_numpy(starts).long()
 
-
-def search_with_torch(products: Tensor, batch: Batch, sizes: list[int]) -> tuple[Tensor, Tensor]:
+def search_with_torch(
+    table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
+) -> tuple[Tensor, Tensor]:
     """As `search_with_numba`, on any device."""
     # One more row, with which no window can win, stands for whatever follows a note's end.
-    products = nn.functional.pad(products, (0, 0, 0, 1), value=-torch.inf)
+    products = nn.functional.pad(table @ taps.T, (0, 0, 0, 1), value=-torch.inf)
     longest = int(batch.offsets.diff().max())
     tokens = batch.offsets[:-1, None] + torch.arange(longest + len(sizes), device=products.device)
     rows = batch.rows[tokens.clamp(max=len(batch.rows) - 1)]
     rows.masked_fill_(tokens >= batch.offsets[1:, None], len(products) - 1)
     scores = products.new_zeros(len(rows), longest, sizes[0])
-    for step, taps in enumerate(products.split(sizes, dim=1)):
-        scores[..., : sizes[step]] += taps[rows[:, step : step + longest]]
+    for step, columns in enumerate(products.split(sizes, dim=1)):
+        scores[..., : sizes[step]] += columns[rows[:, step : step + longest]]
     best, starts = scores.max(dim=1)
     return best, starts
 
@@ -82,7 +91,7 @@ class _BestWindows(torch.autograd.Function):
         ctx: Any, table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
     ) -> tuple[Tensor, Tensor]:
         search = SEARCHES.get(table.device.type, search_with_torch)
-        best, starts = search(table @ taps.T, batch, sizes)
+        best, starts = search(table, taps, batch, sizes)
         ctx.save_for_backward(table, taps, starts)
         ctx.batch, ctx.sizes = batch, sizes
         return best, starts

@@ -61,7 +61,7 @@ def tokenise(text: str, max_tokens: int = MAX_TOKENS) -> Tokens:
     # Lower case comes after matching, because it can change the length of a string ("İ").
     pieces = _TOKEN.split(text, maxsplit=max_tokens + 1)
     kept = pieces[: 2 * min(len(pieces) // 2, max_tokens)]
-    words = tuple(map(_normalise, kept[1::2]))
+    words = tuple(map(normalise, kept[1::2]))
     spans = np.fromiter(map(len, kept), np.int32, len(kept)).cumsum(dtype=np.int32).reshape(-1, 2)
     spans.flags.writeable = False
     numbers = tuple([i for i, word in enumerate(words) if word[-1].isdecimal()])
@@ -69,7 +69,7 @@ def tokenise(text: str, max_tokens: int = MAX_TOKENS) -> Tokens:
 
 
 @lru_cache(maxsize=1 << 16)
-def _normalise(piece: str) -> str:
+def normalise(piece: str) -> str:
     tags = (tag for tag, pattern in _TAGS.items() if pattern.fullmatch(piece))
     return next(tags, None) or sys.intern(piece.lower().replace("’", "'"))
 

@@ -13,11 +13,12 @@ from pydantic import BaseModel, ConfigDict
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from lib.mock.notes import EXAMPLE_NOTES
+from lib.notes.context import forget_notes
 from lib.saved import SavedModel
 from lib.saved.card import MOCK_WARNING
 from lib.study import TIMINGS
 from lib.web import wording
-from lib.web.calculator import Calculator, forget_notes
+from lib.web.calculator import Calculator
 
 HOST = "127.0.0.1"
 MAX_BYTES = 1_000_000

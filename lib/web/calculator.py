@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from lib.data.new_rows import parse_fields
-from lib.notes import context, tokens
 from lib.notes.lab_analytes import load_analytes
 from lib.notes.labs import LabReader
 from lib.saved import SavedModel
@@ -107,9 +106,3 @@ class Calculator:
             {"text": text, "shap": value, "strength": strength}
             for text, value, strength in zip(texts, values, strengths, strict=True)
         ]
-
-
-def forget_notes() -> None:
-    """Empty the caches that spare a study from reading a note twice."""
-    for cached in (tokens.tokenise, tokens._normalise, context._read):
-        cached.cache_clear()
