@@ -76,12 +76,15 @@ def main() -> None:
     print(f"{NOTES} notes, median {median:.0f} tokens, vocabulary {len(vocabulary)}")
     print(f"CPU-seconds for an epoch; the padded figures are scaled up from {steps} steps")
     for model in NoteModel("textcnn"), NoteModel("textlstm"):
-        fast = epoch_seconds(model, model.make_network(len(vocabulary)), notes, labels)
-        print(f"{model.architecture:9} {'riskbook':32} {fast:7.2f}")
+        # The plain ones go first: TextLSTM changes how the process allocates memory from then on.
+        plain = {}
         for name, length in ("3,000 tokens", model.max_tokens), ("the batch's longest", None):
             network = Network(model.make_network(len(vocabulary)).embedding, Padded(model, length))
-            plain = epoch_seconds(model, network, notes[: steps * model.batch_size], labels)
-            print(f"{'':9} padded to {name:22} {plain:7.2f}  {plain / fast:5.1f} times as long")
+            plain[name] = epoch_seconds(model, network, notes[: steps * model.batch_size], labels)
+        fast = epoch_seconds(model, model.make_network(len(vocabulary)), notes, labels)
+        print(f"{model.architecture:9} {'riskbook':32} {fast:7.2f}")
+        for name, slow in plain.items():
+            print(f"{'':9} padded to {name:22} {slow:7.2f}  {slow / fast:5.1f} times as long")
 
 
 if __name__ == "__main__":

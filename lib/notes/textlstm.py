@@ -1,5 +1,9 @@
 """TextLSTM's bidirectional LSTM and max pool, with next to no work spent on padding."""
 
+import ctypes
+import platform
+from functools import cache
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -8,9 +12,20 @@ from lib.estimator import Array
 from lib.notes.encoding import Batch
 
 # Measured on a CPU, in tokens' worth of work: starting a part, and each of its time steps.
-PART_COST, STEP_COST = 400, 2
-# Past this many tokens a part's states leave the cache, and the allocator returns them each time.
-PART_TOKENS = 4000
+PART_COST, STEP_COST = 400, 6
+PART_TOKENS = 14_000  # a larger part takes more memory, and is no faster
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Have glibc reuse the LSTM's large workspaces, in this whole process.
+
+    By default it hands each back to the system, and faulting it in again takes a third of a step.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(mmap_threshold, 256 << 20)
+        ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)
 
 
 class TextLSTM(nn.Module):
@@ -26,6 +41,8 @@ class TextLSTM(nn.Module):
 
     def forward(self, table: Tensor, batch: Batch) -> Tensor:
         """(notes, features)"""
+        if torch.is_grad_enabled():
+            _keep_freed_memory()
         first, last = batch.offsets[:-1], batch.offsets.diff() - 1
         steps = torch.arange(int(last.max()) + 1, device=table.device)[:, None]
         padding = torch.where(steps > last, -torch.inf, 0.0)[..., None]
