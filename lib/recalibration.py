@@ -8,6 +8,11 @@ from scipy.special import expit
 from lib.estimator import Array
 
 
+def cross_entropy(log_odds: Array, labels: Array) -> float:
+    """Summed over the rows."""
+    return float(np.sum(np.logaddexp(0, log_odds) - labels * log_odds))
+
+
 def fit_near(design: Array, labels: Array, prior: ArrayLike, sd: float) -> Array:
     """Logistic coefficients under a normal prior. The last column of `design` is the constant.
 
@@ -17,9 +22,7 @@ def fit_near(design: Array, labels: Array, prior: ArrayLike, sd: float) -> Array
     centre = np.asarray(prior, dtype=float)
 
     def loss(weights: Array) -> float:
-        log_odds = design @ weights
-        surprise = np.logaddexp(0, log_odds) - labels * log_odds
-        return surprise.sum() + (((weights - centre) / sd) ** 2).sum() / 2
+        return cross_entropy(design @ weights, labels) + (((weights - centre) / sd) ** 2).sum() / 2
 
     return minimize(loss, centre, bounds=[(0.05, None)] * (len(centre) - 1) + [(None, None)]).x
 

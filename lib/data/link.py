@@ -2,12 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
 from lib.data.cohort import Cohort, Dataset
+from lib.data.selection import join_patients
 from lib.study import Study
 
 MIN_LINKED = 100
@@ -31,15 +27,8 @@ def link(study: Study, notes: Dataset, registry: Dataset) -> Dataset | None:
         rows = other.data.filter(names).set_axis(other.ids).reindex(cohort.ids)
         patients = other.patients.set_axis(other.ids).reindex(cohort.ids)
         data = cohort.data.join(rows.reset_index(drop=True))
-        return replace(cohort, data=data, variables=variables, patients=_merge(cohort, patients))
+        joined = join_patients(cohort.patients, patients.reset_index(drop=True))
+        return replace(cohort, data=data, variables=variables, patients=joined)
 
     validation = {k: join(c, registry.validation.get(k)) for k, c in notes.validation.items()}
     return Dataset(join(notes.development, registry.development), validation)
-
-
-def _merge(cohort: Cohort, others: pd.Series) -> pd.Series:
-    """One key for rows that either table gives to the same patient."""
-    own, other = pd.factorize(cohort.patients)[0], pd.factorize(others)[0]
-    size, known = len(cohort), other >= 0
-    edges = coo_array((np.ones(known.sum()), (own[known], size + other[known])), (2 * size,) * 2)
-    return cohort.patients.groupby(connected_components(edges)[1][own]).transform("first")

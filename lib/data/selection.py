@@ -52,7 +52,9 @@ def select(section: Registry | Notes) -> dict[str, Selection]:
             seen = _wording(external, text).isin(_wording(cohorts["development"], text).dropna())
             cohorts["external"] = external.keep("Not a copy of a development note", ~seen)
         for name, rows in cohorts.items():
-            cohorts[name] = replace(rows, patients=_join(rows.patients, _wording(rows, text)))
+            cohorts[name] = replace(
+                rows, patients=join_patients(rows.patients, _wording(rows, text))
+            )
     return cohorts
 
 
@@ -199,11 +201,11 @@ def _wording(rows: Selection, text: str) -> pd.Series:
     return rows.table.text(text).map(lambda note: fold(note) or None)
 
 
-def _join(patients: pd.Series, notes: pd.Series) -> pd.Series:
-    """One key for all the patients who are linked, at any remove, by identical notes."""
+def join_patients(patients: pd.Series, shared: pd.Series) -> pd.Series:
+    """One key for all the patients who are linked, at any remove, by a `shared` value."""
     codes, names = pd.factorize(patients)
-    twins = pd.Series(codes, notes.index).groupby(notes).transform("first").dropna().astype(int)
-    links = (codes[notes.notna()], twins.to_numpy())
+    twins = pd.Series(codes, shared.index).groupby(shared).transform("first").dropna().astype(int)
+    links = (codes[shared.notna()], twins.to_numpy())
     if np.array_equal(*links):
         return patients
     # Most studies never get here, and scipy is slow to import.

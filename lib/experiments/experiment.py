@@ -100,11 +100,6 @@ class Experiment:
         """The fitted model."""
         return self._entries[name, split].read("model")
 
-    def seconds(self) -> pd.Series:
-        """The processor time of each fit and its predictions, when it was first run."""
-        seconds = {key: entry.read("seconds") for key, entry in self._entries.items()}
-        return pd.Series(seconds, name="seconds").rename_axis(["model", "split"])
-
     def predictions(self, outcome: str | None = None) -> pd.DataFrame:
         """The held-out predictions of one outcome, by default the headline one.
 

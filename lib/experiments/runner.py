@@ -47,9 +47,7 @@ def _execute(
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
         stack.enter_context(threadpool_limits(1))
-        start = time.process_time()
         parts = function(data, *arguments)
-    parts["seconds"] = time.process_time() - start
     return index, {name: cloudpickle.dumps(part) for name, part in parts.items()}
 
 

@@ -14,9 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from lib.estimator import Array, RiskModel, Risks, number_groups
-from lib.notes.common import VALIDATION_SHARE, as_texts, cross_entropy, only_outcome
+from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context, values_in_context
 from lib.notes.tokens import MAX_TOKENS, common_words, tokenise
+from lib.recalibration import cross_entropy
 from lib.splits import hold_out
 
 # Keeps the logarithm of a zero, or of a stray long number, finite.

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lib.errors import InputError
@@ -27,8 +26,3 @@ def only_outcome(labels: Array) -> Array:
     if labels.shape[1] != 1:
         raise InputError("A note model predicts one outcome. Fit one model for each.")
     return labels[:, 0]
-
-
-def cross_entropy(log_odds: Array, labels: Array) -> float:
-    """Summed over the rows."""
-    return float(np.sum(np.logaddexp(0, log_odds) - labels * log_odds))
