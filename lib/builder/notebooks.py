@@ -47,11 +47,12 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
     try:
         executed = papermill.execute_notebook(
             notebook,
-            target,
+            str(target).replace("{", "{{").replace("}", "}}"),  # papermill takes a template
             parameters,
             kernel_name="python3",
             kernel_manager_class=f"{__name__}.OwnKernel",
             extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
+            iopub_timeout=600,  # papermill fails a cell whose output lags by 4 seconds
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,

@@ -27,10 +27,11 @@ def test_a_failing_cell_is_named_and_nothing_is_published(run, tmp_path):
     write_chapter(tmp_path / "notebooks/13_mine.ipynb", "chapter.say('fine')", "1 / 0")
     toc = {"root": "book/intro", "parts": [{"chapters": [{"file": "notebooks/13_mine"}]}]}
     (tmp_path / "_toc.yml").write_text(yaml.safe_dump(toc))
-    done = run("riskbook", "build", "--source", tmp_path, "--out", tmp_path / "out", status=1)
+    out = tmp_path / "out {new}"
+    done = run("riskbook", "build", "--source", tmp_path, "--out", out, status=1)
     assert "Chapter 13_mine, cell 5: ZeroDivisionError" in done.stderr
     assert "Traceback" not in done.stderr
-    assert not (tmp_path / "out/html").exists()
+    assert not (out / "html").exists()
     with pytest.raises(InputError, match="exists already"):
         copy_sources(tmp_path)
 
