@@ -8,18 +8,12 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from lib.estimator import Array, RiskModel, Risks
+from lib.arrays import Array
+from lib.estimator import RiskModel, Risks
 from lib.notes.model import NoteModel
 from lib.recalibration import fit_near
 from lib.registry.distilled import DistilledUAN
-
-
-def sources_of(X: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame, Array, Array]:
-    """The notes, the variables, and masks of the rows that have each."""
-    text = X.get("text", pd.Series("", index=X.index)).fillna("").astype(str)
-    variables = X.drop(columns="text", errors="ignore")
-    has_note = (text.str.strip() != "").to_numpy()
-    return text, variables, has_note, variables.notna().any(axis="columns").to_numpy()
+from lib.sources import sources_of
 
 
 @dataclass(repr=False, eq=False)

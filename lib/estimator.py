@@ -4,13 +4,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from lib.arrays import Array
 from lib.errors import InputError
-
-Array = NDArray[Any]
 
 
 class Risks(NamedTuple):
@@ -67,6 +67,10 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         """Risks with their intervals, for every outcome."""
         check_is_fitted(self)
         return self._predict(X)
+
+    def log_odds(self, X: Any) -> Array:
+        """The risks' log-odds. A model whose intervals are costly gives these without them."""
+        return logit(self.predict_risk(X).risk.astype(np.float64).clip(1e-12, 1 - 1e-12))
 
     def predict_proba(self, X: Any) -> Array:
         risk = self.predict_risk(X).risk.astype(np.float64)

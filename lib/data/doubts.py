@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from lib.arrays import Array
 from lib.data.cohort import Doubt
 from lib.data.table import Column
-from lib.data.values import Array, decimal_marks, looks_like_date
+from lib.data.values import decimal_marks, looks_like_date
 
 GIVE_AWAY_AUC = 0.95
 _ID_NAME = re.compile(
@@ -64,7 +65,11 @@ def gives_away(name: str, values: pd.Series, outcomes: pd.DataFrame) -> Doubt | 
         bands = np.where(sizes[1:] > 10, np.arange(len(distinct)) + 2, 1)
     bands = np.append(0, bands)
     for outcome, labels in outcomes.items():
-        events, others = (np.bincount(ranks, labels.to_numpy() == flag) for flag in (1, 0))
+        events, unknown = (
+            np.bincount(ranks[rows.to_numpy()], minlength=len(sizes))
+            for rows in (labels == 1, labels.isna())
+        )
+        others = sizes - events - unknown
         if min(events.sum(), others.sum()) < 5:
             continue
         banded = np.bincount(bands, events), np.bincount(bands, others)

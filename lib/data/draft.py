@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from lib.arrays import Array
 from lib.data.checks import MIN_EVENTS
 from lib.data.cohort import Doubt
 from lib.data.doubts import gives_away, named_like_id, wrong_kind
 from lib.data.read import read_table
 from lib.data.table import Table, column_key
-from lib.data.values import Array, fold, to_flags
+from lib.data.values import fold, to_flags
 from lib.data.variables import infer_type, read_variable, settle
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lib.data.cohort import Cohort, Dataset
 from lib.data.selection import join_patients
+from lib.data.table import found_in
 from lib.study import Study
 
 MIN_LINKED = 100
@@ -17,7 +18,7 @@ def link(study: Study, notes: Dataset, registry: Dataset) -> Dataset | None:
     names = [name for name in registry.development.known_at(study.predict_at) if name != "text"]
     if not (names and study.notes and study.notes.id and study.registry and study.registry.id):
         return None
-    if notes.development.ids.isin(registry.development.ids).sum() < MIN_LINKED:
+    if found_in(notes.development.ids, registry.development.ids).sum() < MIN_LINKED:
         return None
     variables = {name: registry.development.variables[name] for name in names}
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.arrays import Array
 from lib.data.cohort import Cohort, Dataset, Doubt
 from lib.data.doubts import quartiles, unit_shift, wrong_kind
 from lib.data.read import read_table
 from lib.data.selection import MISSING_FIX, Selection, among, read_outcomes, select, source_columns
-from lib.data.table import Table, column_key
-from lib.data.values import Array, fold, parse
+from lib.data.table import Table, column_key, found_in
+from lib.data.values import fold, parse
 from lib.data.variables import read_variable, settle
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
@@ -252,7 +253,7 @@ def _overlap(section: Registry | Notes, selections: dict[str, Selection]) -> lis
     if not (external and section.patient and section.patient in external.table):
         return []
     known = selections["development"].patients.str.lower()
-    if shared := external.patients.str.lower().isin(known).sum():
+    if shared := found_in(external.patients.str.lower(), known).sum():
         problem = f"has a development patient's number in {shared:,} of its rows"
         return [Doubt("overlap", section.patient, problem, "external")]
     return []

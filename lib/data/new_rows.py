@@ -1,18 +1,19 @@
 """New patients for a fitted model, from a file or a form, typed as its training rows were."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from lib.arrays import Array
 from lib.data.cohort import Cohort
 from lib.data.doubts import quartiles, unit_shift
 from lib.data.read import read_table
 from lib.data.table import Table, column_key
-from lib.data.values import USUAL_MISSING, Array, Unreadable, parse
+from lib.data.values import USUAL_MISSING, Unreadable, parse
 from lib.data.variables import as_column, read_variable
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
@@ -63,16 +64,9 @@ def _plausible(values: Array) -> tuple[float, float] | None:
 
 
 def read_new_rows(
-    path: Path | str,
-    variables: Descriptions,
-    *,
-    id: str | None = None,
-    text: str | None = None,
-    missing: Sequence[str] = (),
-    accept: Collection[str] = (),
+    table: Table, variables: Descriptions, id: str | None = None, accept: Collection[str] = ()
 ) -> NewRows:
     """Read rows to predict for. `accept` names the variables whose unit is not to be doubted."""
-    table = read_table(path, [id, text, *variables], missing)
     messages = []
     if id is not None and id not in table:
         messages.append(f"There is no column {id!r}, so the ids are row numbers.")
@@ -99,11 +93,6 @@ def read_new_rows(
         )
     if absent:
         messages.append(f"Absent or empty, so taken as not collected: {', '.join(absent)}.")
-    if text:
-        table.require("text", [text])
-        data["text"] = table.text(text).array
-        if blank := (table.text(text).str.strip() == "").sum():
-            messages.append(f"Column {text!r}: blank notes: {blank:,}.")
     return NewRows(ids, pd.DataFrame(data, ids.index), [f"{table.path}: {m}" for m in messages])
 
 

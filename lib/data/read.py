@@ -1,4 +1,4 @@
-"""The one reader: CSV or TSV (also gzipped), Excel and Parquet, as a table of text cells.
+"""The one reader: CSV or TSV (also gzipped), Excel, Parquet and DataFrames, as text cells.
 
 Nothing is typed here, so `007` stays `007`. Rows are numbered as a spreadsheet shows them. Text
 goes through `csv` because it alone keeps blank rows in the count and reports an unclosed quote.
@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import charset_normalizer
 import numpy as np
@@ -51,29 +51,27 @@ _DAMAGED = (
 )
 
 Row = list[str]
+Rows: TypeAlias = Path | str | pd.DataFrame
 
 
-def read_table(
-    path: Path | str, expect: Iterable[str | None] = (), missing: Sequence[str] = ()
-) -> Table:
+def path_of(rows: Rows) -> Path:
+    """The table's file or, for a DataFrame, what messages call it."""
+    return Path("DataFrame" if isinstance(rows, pd.DataFrame) else rows).expanduser()
+
+
+def read_table(rows: Rows, expect: Iterable[str | None] = (), missing: Sequence[str] = ()) -> Table:
     """Read a table. Columns that you `expect` help to find its sheet and its header row."""
-    path = Path(path)
+    path = path_of(rows)
     keys = {column_key(name) for name in expect if name}
-    suffix = path.suffix.lower()
-    header_row, delimiter = 1, ""
     try:
-        _limit(path, path.stat().st_size, MAX_BYTES, "bytes")
-        if suffix in (".parquet", ".pq"):
-            cells = _read_parquet(path)
-        elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-            cells, header_row = _collect(path, _sheet_rows(path, keys), keys)
-        else:
-            text = _open_text(path)
-            delimiter = max(",;\t|", key=lambda mark: _fit(text, mark, keys))
-            cells, header_row = _collect(path, _text_rows(path, text, delimiter, keys), keys)
+        cells, header_row, delimiter = (
+            (_read_frame(path, rows), 1, "")
+            if isinstance(rows, pd.DataFrame)
+            else _read_file(path, keys)
+        )
     except _DAMAGED as error:
         raise InputError(
-            f"{path} is damaged, locked with a password, or not a {suffix} file ({error}). "
+            f"{path} is damaged, locked with a password, or not a {path.suffix} file ({error}). "
             "Export it again."
         ) from None
     except OSError as error:
@@ -88,6 +86,19 @@ def read_table(
     # Semicolons suggest a country where 1.234 is over a thousand.
     usual = "" if delimiter == ";" and not marks["."] else "."
     return Table(path, cells, header_row, "," if marks[","] > marks["."] else usual, missing)
+
+
+def _read_file(path: Path, keys: set[str]) -> tuple[pd.DataFrame, int, str]:
+    """The cells, the header's row number, and the delimiter if there is one."""
+    _limit(path, path.stat().st_size, MAX_BYTES, "bytes")
+    suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        return _read_parquet(path), 1, ""
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        return *_collect(path, _sheet_rows(path, keys), keys), ""
+    text = _open_text(path)
+    delimiter = max(",;\t|", key=lambda mark: _fit(text, mark, keys))
+    return *_collect(path, _text_rows(path, text, delimiter, keys), keys), delimiter
 
 
 def _limit(path: Path, size: int, limit: int, what: str) -> None:
@@ -192,7 +203,25 @@ def _read_parquet(path: Path) -> pd.DataFrame:
             if pa.types.is_nested(column.type):
                 raise InputError(f"{path}, column {name!r} holds lists or records. Remove it.")
             columns.append(column.cast(pa.large_string()).fill_null(""))
-        cells = _frame(path, names, columns, np.arange(file.metadata.num_rows) + 1)
+        return _filled(path, _frame(path, names, columns, np.arange(file.metadata.num_rows) + 1))
+
+
+def _read_frame(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index is a column, and rows are numbered as they would be in a CSV file."""
+    frame = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
+    _limit_shape(path, *frame.shape)
+    columns = []
+    for _, values in frame.items():
+        # Few values are distinct, and writing a number as text is slow.
+        values = values.astype("str") if values.dtype == object else values
+        codes, distinct = values.array.factorize(use_na_sentinel=False)
+        text = pd.Series(distinct).astype("str").fillna("")
+        columns.append(pa.array(text, pa.large_string()).take(codes))
+    return _filled(path, _frame(path, list(map(str, frame)), columns, np.arange(len(frame)) + 2))
+
+
+def _filled(path: Path, cells: pd.DataFrame) -> pd.DataFrame:
+    """Without the blank rows."""
     for name in cells:
         longest = cells[name].str.len().max()
         _limit(path, longest, MAX_CELL_LENGTH, f"characters in a cell of column {name!r}")

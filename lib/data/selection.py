@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lib.arrays import Array
 from lib.data.read import read_table
-from lib.data.table import Table, column_key
-from lib.data.values import Array, fold, parse, to_dates, to_flags
+from lib.data.table import Table, column_key, found_in
+from lib.data.values import fold, parse, to_dates, to_flags
 from lib.errors import InputError
 from lib.study import Filter, Notes, Outcome, Registry
 
@@ -49,7 +50,7 @@ def select(section: Registry | Notes) -> dict[str, Selection]:
         cohorts |= _split(rows, section.date, section.validate_from, text)
     if text:
         if external := cohorts.get("external"):
-            seen = _wording(external, text).isin(_wording(cohorts["development"], text).dropna())
+            seen = found_in(_wording(external, text), _wording(cohorts["development"], text))
             cohorts["external"] = external.keep("Not a copy of a development note", ~seen)
         for name, rows in cohorts.items():
             cohorts[name] = replace(
@@ -187,7 +188,7 @@ def _split(
     if text:
         overlaps["Not a later copy of a development note"] = _wording(rows, text)
     for step, keys in overlaps.items():
-        seen = late & keys.isin(keys[~late].dropna())
+        seen = late & found_in(keys, keys[~late])
         rows = rows.keep(step, ~seen[rows.ids.index])
     late = late[rows.ids.index]
     return {

@@ -9,13 +9,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Array, Unreadable, fold
+from lib.arrays import Array
+from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Unreadable, fold
 from lib.errors import InputError
 
 
 def column_key(name: str) -> str:
     """Column names match whatever their case, and whether they use spaces or underscores."""
     return fold(name).replace(" ", "_")
+
+
+def found_in(values: pd.Series, others: pd.Series) -> pd.Series:
+    """`isin`, without its slow conversion of each of `others` when both hold text."""
+    return values.astype(object).isin(others.dropna().astype(object))
 
 
 @dataclass(frozen=True)

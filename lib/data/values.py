@@ -6,13 +6,11 @@ Each parser takes the distinct values of one column, stripped and with missing o
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lib.arrays import Array
 
 # "None" and "unknown" are left out on purpose: both are real categories in registries.
 USUAL_MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>", ".", r"\n"})

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lib.arrays import Array
 from lib.data.table import Column
-from lib.data.values import Array, Unreadable, fold, parse, to_flags, to_numbers
+from lib.data.values import Unreadable, fold, parse, to_flags, to_numbers
 from lib.privacy import MIN_PATIENTS
 from lib.study import Variable
 

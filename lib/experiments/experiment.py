@@ -13,8 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
+from lib.arrays import Array
 from lib.data.cohort import Cohort, Dataset
-from lib.estimator import Array, RiskModel, Risks, number_groups
+from lib.estimator import RiskModel, Risks, number_groups
 from lib.experiments.cache import Entry
 from lib.experiments.fitting import PerOutcome, Tables, fit_and_predict, fit_imputer
 from lib.experiments.runner import Runner, Task
@@ -100,8 +101,10 @@ class Experiment:
         """The fitted model."""
         return self._entries[name, split].read("model")
 
-    def predictions(self, outcome: str | None = None) -> pd.DataFrame:
+    def predictions(self, outcome: str | None = None, cohort: str | None = None) -> pd.DataFrame:
         """The held-out predictions of one outcome, by default the headline one.
+
+        They are for every cohort, unless `cohort` is "internal" or a validation cohort's name.
 
         The columns are model, cohort, split, id, patient, outcome, label, risk, lower, upper,
         epistemic and prevalence (of the training rows), and `row`, the position in the cohort.
@@ -110,19 +113,20 @@ class Experiment:
         outcome = outcome or self.outcomes[0]
         k = self.outcomes.index(outcome)
         cohorts = {name: c for name, c in self.cohorts.items() if outcome in c.outcomes}
+        cohorts = {cohort: cohorts[cohort]} if cohort else cohorts
         parts, no_test_rows = [], {"internal": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
-            for cohort, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
-                if cohort not in cohorts:
+            for scored, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
+                if scored not in cohorts:
                     continue
-                labels = cohorts[cohort].outcomes[outcome].to_numpy()
-                internal = cohort == "internal"
+                labels = cohorts[scored].outcomes[outcome].to_numpy()
+                internal = scored == "internal"
                 rows = self.splits[name][split].test if internal else np.arange(len(labels))
                 known = ~np.isnan(labels[rows])
                 columns = {
                     "model": np.int16(list(self.splits).index(name)),
-                    "cohort": np.int8(list(cohorts).index(cohort)),
+                    "cohort": np.int8(list(cohorts).index(scored)),
                     "split": np.int16(split),
                     "row": rows[known].astype(np.int32),
                     "label": labels[rows[known]].astype(np.int8),

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from lib.estimator import Array, RiskModel, Risks
+from lib.arrays import Array
+from lib.estimator import RiskModel, Risks
 
 
 class Tables(NamedTuple):

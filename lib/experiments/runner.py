@@ -119,6 +119,8 @@ class Runner:
         with connect(self.scheduler) as client:
             from distributed import as_completed
 
+            if not client.nthreads():
+                print(f"Waiting for a worker to join {self.scheduler}", file=sys.stderr)
             # Data goes in as a task, so each worker fetches it once and it outlives any worker.
             distinct = {id(call[2]): call[2] for call in calls}
             with warnings.catch_warnings():

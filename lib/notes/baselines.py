@@ -13,7 +13,8 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from lib.estimator import Array, RiskModel, Risks, number_groups
+from lib.arrays import Array
+from lib.estimator import RiskModel, Risks, number_groups
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context, values_in_context
 from lib.notes.tokens import MAX_TOKENS, common_words, tokenise

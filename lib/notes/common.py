@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from lib.arrays import Array
 from lib.errors import InputError
-from lib.estimator import Array
 
 VALIDATION_SHARE = 0.15
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lib.estimator import Array
+from lib.arrays import Array
 from lib.notes.encoding import Batch, Note
 
 # An analyte that hardly varies in training must not turn a new value into a huge score.

@@ -21,8 +21,9 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
+from lib.arrays import Array
 from lib.errors import InputError
-from lib.estimator import Array, RiskModel, Risks
+from lib.estimator import RiskModel, Risks
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context
 from lib.notes.embeddings import Embedding, ScaleNum, WindowAttention
@@ -32,6 +33,7 @@ from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM
 from lib.notes.tokens import MAX_TOKENS, tokenise
 from lib.recalibration import fit_near
+from lib.seeding import torch_seed
 from lib.splits import hold_out
 
 EPOCHS = {"textcnn": 100, "textlstm": 50}
@@ -114,8 +116,7 @@ class NoteModel(RiskModel):
     def make_network(self, vocabulary_size: int, seed: int = 0) -> Network:
         """An untrained network with these settings."""
         size, scalenum, attention = self.embedding_size, None, None
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with torch_seed(seed):
             words = nn.Embedding(vocabulary_size, size)
             nn.init.normal_(words.weight, std=self.word_scale)
             if self.embedding in ("scalenum", "attntonum"):

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from lib.estimator import Array
+from lib.arrays import Array
 from lib.notes.embeddings import Embedding
 from lib.notes.encoding import Batch, Note
 from lib.notes.textcnn import TextCNN

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu, softplus
 
-from lib.estimator import Array
+from lib.arrays import Array
 
 _SCORE_LIMIT = 6.0  # keeps exp(score) in range without a pass over each row for its maximum
 

@@ -9,10 +9,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from lib.estimator import Array, RiskModel
+from lib.arrays import Array
+from lib.estimator import RiskModel
 from lib.registry.attention import AttentionNetwork, Tokens
 from lib.registry.knots import place_knots
 from lib.registry.schema import Schema
+from lib.seeding import torch_seed
 
 _BLOCK = 2048  # rows scored together
 
@@ -45,8 +47,7 @@ class AttentionModel(RiskModel):
         return values
 
     def _start_network(self) -> None:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.random_state)
+        with torch_seed(self.random_state):
             self.network_ = self._build()
 
     @torch.no_grad()

@@ -9,7 +9,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from lib.estimator import Array, Risks
+from lib.arrays import Array
+from lib.estimator import Risks
 from lib.registry.imputation import Imputer
 from lib.registry.rebalancing import RebalancedModel, normal_risks, rebalance
 from lib.registry.schema import Schema

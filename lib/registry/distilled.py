@@ -12,7 +12,8 @@ from scipy.special import expit, logit
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from lib.estimator import Array, Risks
+from lib.arrays import Array
+from lib.estimator import Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.rebalancing import normal_risks
@@ -71,13 +72,13 @@ class DistilledUAN(AttentionModel):
 
         values = self._prepare(X)
         self.had_blanks_ = np.isnan(values).any(axis=0)
-        design = self.schema_.one_hot(values)
+        self.spline_ = SplineLogistic().fit(X, pd.DataFrame(labels, columns=self.outcomes_))
+        design, basis = self.schema_.one_hot(values), self.spline_.basis_
         # The more rows there are, the less it matters to spare them or to boost slowly.
         folds = self.teacher_folds or (5 if len(labels) < 10_000 else 3)
         rate = self.teacher_learning_rate or np.clip(np.sqrt(len(labels)) / 1200, 0.05, 0.25)
-        taught = teach(design, labels, groups, folds, float(rate), self.random_state)
+        taught = teach(design, basis, labels, groups, folds, float(rate), self.random_state)
         self.teacher_log_odds_ = taught
-        self.spline_ = SplineLogistic().fit(X, pd.DataFrame(labels, columns=self.outcomes_))
         soft = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
         self._train(self.tokens_.locate(values), torch.tensor(soft))
 
@@ -122,13 +123,22 @@ class DistilledUAN(AttentionModel):
             schedule.step()
         network.cpu()
 
-    def _predict(self, X: Any) -> Risks:
-        values = self.schema_.values(X)
+    def _answer(self, values: Array) -> tuple[Array, Array]:
+        """The network's log-odds, and the log SD of their move if all variables were seen."""
         shift, log_sd = self._apply(self.network_, values).double().permute(2, 0, 1).numpy()
         shift[np.isnan(values).all(axis=1)] = 0
+        return logit(self.prevalence_) + shift, log_sd
+
+    def log_odds(self, X: Any) -> Array:
+        return self._answer(self.schema_.values(X))[0]
+
+    def _predict(self, X: Any) -> Risks:
+        values = self.schema_.values(X)
+        log_odds, log_sd = self._answer(values)
         withheld = 1 - self._visible(values).mean(axis=1, keepdims=True)
-        variance = withheld * np.exp(2 * log_sd) + 1 / self.spline_.predict_risk(X).epistemic
-        return normal_risks(logit(self.prevalence_) + shift, np.sqrt(variance), 1 / variance)
+        _, unknown = self.spline_.posterior(self.schema_.one_hot(values))
+        variance = withheld * np.exp(2 * log_sd) + unknown
+        return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
 
     def _state(self) -> dict[str, Any]:
         return super()._state() | {"had_blanks": self.had_blanks_, "spline": self.spline_}

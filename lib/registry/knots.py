@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from lib.estimator import Array
+from lib.arrays import Array
 from lib.privacy import MIN_PATIENTS
 
 

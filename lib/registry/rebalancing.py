@@ -4,14 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 from sklearn.base import clone
 
-from lib.estimator import Array, RiskModel, Risks, number_groups
+from lib.arrays import Array
+from lib.estimator import RiskModel, Risks, number_groups
 from lib.recalibration import fit_near, shift_to
 from lib.splits import hold_out
-
-Z95 = float(ndtri(0.975))
+from lib.stats import Z_95
 
 
 def rebalance(label: Array, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -36,7 +36,8 @@ def correct(log_odds: Array, prevalence: Array) -> Array:
 
 def normal_risks(log_odds: Array, sd: Array, epistemic: Array) -> Risks:
     """Risks whose log-odds, at the real prevalence, are normal."""
-    return Risks(expit(log_odds), expit(log_odds - Z95 * sd), expit(log_odds + Z95 * sd), epistemic)
+    margin = Z_95 * sd
+    return Risks(expit(log_odds), expit(log_odds - margin), expit(log_odds + margin), epistemic)
 
 
 class RebalancedModel(RiskModel):
@@ -72,10 +73,12 @@ class RebalancedModel(RiskModel):
 
     def predict_risk(self, X: Any) -> Risks:
         *risks, epistemic = super().predict_risk(X)
+        return Risks._make([*expit(self._on_line(X, logit(np.array(risks)))), epistemic])
+
+    def _on_line(self, X: Any, log_odds: Array) -> Array:
         slope, intercept = self.line_
         blank = pd.DataFrame(X).isna().all(axis="columns").to_numpy()[:, None]  # keeps its prior
-        lined = (np.where(blank, r, expit(slope * logit(r) + intercept)) for r in risks)
-        return Risks._make([*lined, epistemic])
+        return np.where(blank, log_odds, slope * log_odds + intercept)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"calibration": self.line_}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.arrays import Array
 from lib.errors import InputError
-from lib.estimator import Array
 
 
 def as_frame(X: Any) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Penalised logistic regression with splines: the baseline that a new model has to beat."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
@@ -8,12 +9,26 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import expit, logit
 
-from lib.estimator import Array, RiskModel, Risks
+from lib.arrays import Array
+from lib.estimator import RiskModel, Risks
 from lib.registry.knots import place_knots
 from lib.registry.rebalancing import normal_risks
 from lib.registry.schema import Schema
 
 INTERCEPT, LINEAR, FLAG, CURVE, MISSING = range(5)
+_BLOCK = 2048  # rows that stay in the processor's cache
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
+
+
+def _weighted_gram(design: Array, weights: Array) -> Array:
+    gram = np.zeros((design.shape[1], design.shape[1]))
+    for rows in _blocks(len(design)):
+        root = design[rows] * np.sqrt(weights[rows, None])
+        gram += root.T @ root
+    return gram
 
 
 def fit_ridge(
@@ -39,8 +54,8 @@ def fit_ridge(
 
     for _ in range(50):
         risk = expit(design @ weights.astype(design.dtype))
-        root = design * np.sqrt(risk * (1 - risk))[:, None]
-        covariance = np.linalg.inv(root.T @ root + np.diag(penalties[kinds]))
+        information = _weighted_gram(design, risk * (1 - risk))
+        covariance = np.linalg.inv(information + np.diag(penalties[kinds]))
         gradient = design.T @ (label - risk) - penalties[kinds] * weights
         step, before = covariance @ gradient, loss(weights)
         while loss(weights + step) > before + 0.01:
@@ -75,30 +90,31 @@ class SplineBasis:
     def learn(cls, design: Array) -> "SplineBasis":
         knots, scores = zip(*(place_knots(column, 9) for column in design.T), strict=True)
         basis = cls(list(knots), list(scores), np.isnan(design).sum(axis=0) > 0, np.zeros(0))
-        basis.centre = np.asarray(np.nanmean(basis._raw(design)[0], axis=0, dtype=np.float64))
+        basis.centre = np.array([np.nanmean(term, dtype=float) for term, _ in basis._raw(design)])
         basis.centre[0] = 0
         return basis
 
-    def _raw(self, design: Array) -> tuple[Array, Array]:
-        terms, kinds = [np.ones(len(design))], [INTERCEPT]
+    def _raw(self, design: Array) -> Iterator[tuple[Array, int]]:
+        """Each term and its kind, one at a time, which spares a large table's memory."""
+        yield np.ones(len(design)), INTERCEPT
         for column, knots, scores in zip(design.T, self.knots, self.scores, strict=True):
             if len(knots) < 3:
-                terms.append((column.clip(knots[0], knots[-1]) - knots[0]) / (np.ptp(knots) or 1))
-                kinds.append(FLAG)
+                yield (column.clip(knots[0], knots[-1]) - knots[0]) / (np.ptp(knots) or 1), FLAG
                 continue
             score = np.interp(column, knots, scores)
-            curves = _waves(min(len(knots), 5))((score - scores[0]) / (np.ptp(scores) or 1)).T
-            terms += [score, *curves]
-            kinds += [LINEAR] + [CURVE] * len(curves)
-        blank = np.isnan(design[:, self.flagged])
-        terms += list(np.where(blank.all(axis=0), np.nan, blank).T)  # unless not collected
-        kinds += [MISSING] * blank.shape[1]
-        return np.array(terms, dtype=np.float32).T, np.array(kinds)
+            yield score, LINEAR
+            curves = _waves(min(len(knots), 5))((score - scores[0]) / (np.ptp(scores) or 1))
+            yield from ((curve, CURVE) for curve in curves.T)
+        for blank in np.isnan(design[:, self.flagged]).T:
+            yield np.where(blank.all(), np.nan, blank), MISSING  # unless not collected
 
     def terms(self, design: Array) -> tuple[Array, Array]:
         """The centred (rows, terms) matrix, and the kind of each term."""
-        raw, kinds = self._raw(design)
-        return np.nan_to_num(raw - self.centre.astype(np.float32), copy=False), kinds
+        terms = np.empty((len(design), len(self.centre)), np.float32, order="F")
+        kinds = np.empty(len(self.centre), int)
+        for j, (term, kind) in enumerate(self._raw(design)):
+            terms[:, j], kinds[j] = np.where(np.isnan(term), 0, term - self.centre[j]), kind
+        return terms, kinds
 
 
 @dataclass(repr=False, eq=False)
@@ -118,13 +134,23 @@ class SplineLogistic(RiskModel):
         fits = [fit_ridge(terms[~np.isnan(y)], y[~np.isnan(y)], kinds) for y in labels.T]
         self.weights_, self.covariances_, _ = map(np.stack, zip(*fits, strict=True))
 
+    def log_odds(self, X: Any) -> Array:
+        return self.basis_.terms(self.schema_.design(X))[0] @ self.weights_.T
+
+    def posterior(self, design: Array) -> tuple[Array, Array]:
+        """The mean and variance of the log-odds, each (rows, outcomes)."""
+        terms, _ = self.basis_.terms(design)
+        covariances = self.covariances_.astype(np.float32)
+        mean, variance = np.empty((2, len(terms), len(covariances)))
+        for rows in _blocks(len(terms)):
+            block = np.ascontiguousarray(terms[rows])
+            mean[rows] = block @ self.weights_.T
+            variance[rows] = np.vecdot(block @ covariances, block).T
+        return mean, variance
+
     def _predict(self, X: Any) -> Risks:
-        terms, _ = self.basis_.terms(self.schema_.design(X))
-        forms = [
-            np.einsum("ij,ij->i", terms @ c.astype(np.float32), terms) for c in self.covariances_
-        ]
-        variance = np.column_stack(forms)
-        return normal_risks(terms @ self.weights_.T, np.sqrt(variance), 1 / variance)
+        log_odds, variance = self.posterior(self.schema_.design(X))
+        return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
 
     def _state(self) -> dict[str, Any]:
         return {

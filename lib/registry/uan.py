@@ -10,8 +10,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import betaincinv, logit
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from lib.arrays import Array
 from lib.errors import InputError
-from lib.estimator import Array, Risks
+from lib.estimator import Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.beta import LATENT, PosteriorHead, VariationalHead, beta_loss
@@ -120,6 +121,9 @@ class UAN(AttentionModel, RebalancedModel):
         counts = self._apply(self.network_, values).double().numpy()
         counts[np.isnan(values).all(axis=1)] = 1
         return counts[..., 0], counts[..., 1]
+
+    def log_odds(self, X: Any) -> Array:
+        return self._on_line(X, np.log(np.divide(*self.beta(X))) + logit(self.prevalence_))
 
     def _predict(self, X: Any) -> Risks:
         alpha, beta = self.beta(X)

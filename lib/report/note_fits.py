@@ -10,7 +10,7 @@ from lib.experiments.experiment import Experiment
 from lib.notes.context import KEYWORDS, values_in_context
 from lib.notes.model import NoteModel
 from lib.notes.tokens import tokenise
-from lib.stats.metrics import auc
+from lib.stats.metrics import auc_by_split
 
 BANDS_PER_DOUBLING = 3
 
@@ -32,7 +32,7 @@ def validation_predictions(results: Experiment) -> pd.DataFrame:
 
 def median_split(validation: pd.DataFrame) -> int:
     """The split of median AUC among one model's validation rows: of two middle ones, the lower."""
-    aucs = validation.groupby("split").apply(lambda rows: auc(rows["label"], rows["risk"]))
+    aucs = auc_by_split(validation)
     return int(aucs.sort_values(kind="stable").index[(len(aucs) - 1) // 2])
 
 

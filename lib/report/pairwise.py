@@ -5,7 +5,7 @@ from itertools import combinations
 import pandas as pd
 
 from lib.stats.comparisons import corrected_t_test, holm, paired_test, student_t_test
-from lib.stats.metrics import auc, auc_influence, mean_influence
+from lib.stats.metrics import auc_by_split, auc_influence, mean_influence
 
 PAPERS, SOUND = "p, paper's test", "p, allowing for shared patients"
 COLUMNS = ["First", "Second", "Gap", PAPERS, SOUND]
@@ -21,7 +21,7 @@ def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.D
     figures, influences = {}, {}
     internal = (rows["cohort"] == "internal").all()
     for model, own in rows.groupby("model", observed=True):
-        by_split = _by_split(own, mean_of)
+        by_split = own.groupby("split")[mean_of].mean() if mean_of else auc_by_split(own)
         if by_split.notna().any():
             figures[model] = by_split
             if not internal:
@@ -52,11 +52,3 @@ def show_p(p_value: float) -> str:
 
 
 FORMATS = {"Gap": "{:+z.3f}", PAPERS: show_p, SOUND: show_p}
-
-
-def _by_split(rows: pd.DataFrame, mean_of: str | None) -> pd.Series:
-    splits = rows.groupby("split")
-    if mean_of:
-        return splits[mean_of].mean()
-    label, risk = rows["label"].to_numpy(), rows["risk"].to_numpy()
-    return pd.Series({split: auc(label[at], risk[at]) for split, at in splits.indices.items()})

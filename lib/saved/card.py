@@ -13,7 +13,7 @@ MOCK_WARNING = "This model was trained on mock data: its risks say nothing about
 class OutcomeCard(BaseModel):
     label: str
     definition: str | None
-    events: str  # as shown, with a small count masked
+    events: str  # as shown
 
 
 class RegistryColumns(BaseModel):

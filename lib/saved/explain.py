@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 from tqdm import tqdm
 
+from lib.arrays import Array
 from lib.errors import InputError
-from lib.estimator import Array
 from lib.saved.model import SavedModel
 
 SHOWN = 3
@@ -27,14 +26,13 @@ def explain_rows(model: SavedModel, data: pd.DataFrame) -> dict[str, list[str]]:
             f"The model {model.card.model} cannot be explained by n-grams. Leave out --explain, "
             "or fit a textcnn model."
         )
-    has_variables, has_note = model.sources(data)
+    _, variables, has_note, has_variables = model.sources(data)
     # Where the combined model has both sources, it scales the log-odds of each.
     weights = np.ones((len(data), 2))
     if registry and notes:
         weights[has_variables & has_note] = model.estimator.weights_[:2]
     columns = {}
     if registry:
-        variables = data.filter(list(model.card.variables))
         columns["main_variables"] = _main_variables(registry, variables, weights[:, 1])
     if has_ngrams(model):
         found = np.full(len(data), "", dtype=object)
@@ -52,16 +50,12 @@ def _listed(pairs: Any) -> str:
 
 def _main_variables(model: Any, data: pd.DataFrame, weights: Array) -> list[str]:
     """A recorded variable's effect is the log-odds with it, less those without its column."""
-
-    def log_odds(rows: pd.DataFrame) -> Array:
-        return logit(model.predict_risk(rows).risk.astype(float).clip(1e-12, 1 - 1e-12))
-
-    whole = log_odds(data)
+    whole = model.log_odds(data)
     # Only the largest so far are kept: all of them would not fit in memory for a large table.
     effects = np.zeros((whole.size, SHOWN))
     owners, cells = np.zeros(effects.shape, int), np.arange(whole.size)
     for j, name in enumerate(tqdm(data.columns, "Explaining", delay=3, disable=None, leave=False)):
-        change = whole - log_odds(data.drop(columns=name))
+        change = whole - model.log_odds(data.drop(columns=name))
         effect = (change * (weights * data[name].notna().to_numpy())[:, None]).ravel()
         least = np.abs(effects).argmin(axis=1)
         larger = np.abs(effect) > np.abs(effects[cells, least])

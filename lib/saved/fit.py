@@ -1,18 +1,20 @@
 """`riskbook fit`: train one model on all of a study's development rows, and describe it."""
 
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lib import __version__
 from lib.catalogue import RECOMMENDED, Source, check_models, listing, make_model
-from lib.data.checks import require_sound
+from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort
 from lib.data.new_rows import Descriptions, describe_variables, parse_fields
 from lib.devices import check_device
 from lib.errors import InputError
 from lib.experiments.experiment import seeded
-from lib.privacy import MIN_PATIENTS, show_count, show_share
+from lib.privacy import MIN_PATIENTS, show_share
 from lib.registry.rebalancing import RebalancedModel
 from lib.saved import folder
 from lib.saved.card import INTENDED_USE, Card, NoteColumns, OutcomeCard, RegistryColumns
@@ -48,6 +50,8 @@ def fit_model(
                 "lacks. Choose another --model, or leave it out."
             )
     cohort = getattr(work, "registry_in_time" if source == "registry" else source).development
+    if not work.study.patient_level:
+        cohort = _without_rare_outcomes(cohort, tell or warnings.warn)
     estimator = _untrained(name, work, epochs, device)
     examples = _given_examples(work) if source != "notes" else {}
     if tell:
@@ -73,6 +77,21 @@ def _recommended(work: Workspace) -> str:
             f"--model {RECOMMENDED['notes']} for the notes."
         )
     return RECOMMENDED["registry" if work.has("registry") else "notes"]
+
+
+def _without_rare_outcomes(cohort: Cohort, tell: Callable[[str], None]) -> Cohort:
+    """A model's baseline risk gives away its count of events."""
+    rare = [name for name in cohort.outcomes if rarer_class(cohort, name) < MIN_PATIENTS]
+    problem = (
+        f"Fewer than {MIN_PATIENTS} patients are with, or without, {' and '.join(map(repr, rare))}"
+        ", and a saved model would reveal how many."
+    )
+    fix = "Join such an outcome to others with `any_of`, or add rows."
+    if len(rare) == len(cohort.outcomes.columns):
+        raise InputError(f"{problem} {fix}")
+    if rare:
+        tell(f"{problem} The model does not predict this. {fix}")
+    return replace(cohort, outcomes=cohort.outcomes.drop(columns=rare))
 
 
 def _untrained(name: str, work: Workspace, epochs: int | None, device: str) -> Any:
@@ -152,7 +171,7 @@ def _card(
         outcome: OutcomeCard(
             label=cohort.outcome_labels[outcome],
             definition=definitions[outcome],
-            events=show_share(int(labels.sum()), int(labels.count()), study.patient_level),
+            events=show_share(int(labels.sum()), int(labels.count()), patient_level=True),
         )
         for outcome, labels in cohort.outcomes.items()
     }
@@ -164,7 +183,7 @@ def _card(
         data=study.title,
         credit=study.credit,
         mock=study.mock,
-        rows=show_count(len(cohort), study.patient_level),
+        rows=f"{len(cohort):,}",
         # Only the columns: the values that a filter keeps could be ids or names.
         restricted_by=list(section.include),
         predict_at=study.predict_at,

@@ -1,22 +1,20 @@
 """A saved model, and its risks for a table of new patients."""
 
-import tempfile
 import warnings
-from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lib.data.values import Array
+from lib.arrays import Array
+from lib.data.read import Rows, path_of
 from lib.saved import folder
 from lib.saved.card import MOCK_WARNING, Card
 from lib.saved.rows import read_rows, some_ids
-
-Rows: TypeAlias = Path | str | pd.DataFrame
+from lib.sources import Sources, sources_of
 
 
 class Parts(NamedTuple):
@@ -60,12 +58,10 @@ class SavedModel:
 
         A row with no variable and no note has no risk. `tell` is given each message.
         """
-        with ExitStack() as stack:
-            path = stack.enter_context(_as_file(table))
-            notes_path = None if notes is None else stack.enter_context(_as_file(notes))
-            ids, data, messages = read_rows(self.card, path, notes_path, accept)
+        ids, data, messages = read_rows(self.card, table, notes, accept)
+        path, sources = path_of(table), self.sources(data)
         remarks = self.doubtful_notes(data)
-        empty = ~np.logical_or(*self.sources(data))
+        empty = ~(sources.has_variables | sources.has_note)
         remarks["Rows with nothing to predict from, whose risk is left blank"] = empty
         messages += [f"{path}: {m}: {some_ids(ids[r])}." for m, r in remarks.items() if r.any()]
         for message in [MOCK_WARNING] * self.card.mock + messages:
@@ -86,12 +82,8 @@ class SavedModel:
             {"id": ids.array.take(rows), "outcome": outcomes.take(kinds)} | numbers | explanations
         )
 
-    def sources(self, data: pd.DataFrame) -> tuple[Array, Array]:
-        """Masks of the rows that have a variable, and of those that have a note."""
-        has_variables = data.filter(list(self.card.variables)).notna().any(axis="columns")
-        if not (self.card.notes and "text" in data):
-            return has_variables.to_numpy(), np.zeros(len(data), bool)
-        return has_variables.to_numpy(), (data["text"].str.strip() != "").to_numpy()
+    def sources(self, data: pd.DataFrame) -> Sources:
+        return sources_of(data, with_notes=bool(self.card.notes))
 
     def doubtful_notes(self, data: pd.DataFrame) -> dict[str, Array]:
         """Masks of the notes whose risk rests on less than it seems to, by what is wrong."""
@@ -110,22 +102,10 @@ class SavedModel:
                 and known.isdisjoint(tokenise(text, limit).words)
                 for text in texts
             ]
-            found["Notes with no word that the model knows"] = self.sources(data)[1] & strange
+            found["Notes with no word that the model knows"] = self.sources(data).has_note & strange
         return found
 
 
 def load_model(path: Path | str) -> SavedModel:
     """Read a folder that `riskbook fit` wrote. This runs no code from it."""
     return SavedModel(*folder.read(Path(path).expanduser()))
-
-
-@contextmanager
-def _as_file(rows: Rows) -> Iterator[Path]:
-    """A DataFrame goes through a private temporary file, to be read and checked as files are."""
-    if not isinstance(rows, pd.DataFrame):
-        yield Path(rows).expanduser()
-        return
-    with tempfile.TemporaryDirectory() as private:
-        path = Path(private, "DataFrame.csv")
-        rows.to_csv(path, index=rows.index.name is not None)
-        yield path

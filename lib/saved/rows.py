@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from lib.data.new_rows import NewRows, read_new_rows
-from lib.data.read import read_table
+from lib.data.read import Rows, read_table
 from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
 from lib.data.table import Table
 from lib.errors import InputError
 from lib.saved.card import Card, NoteColumns
+from lib.sources import sources_of
 
 
 def some_ids(ids: Collection[str]) -> str:
@@ -24,31 +24,29 @@ def some_ids(ids: Collection[str]) -> str:
     return f"{len(ids):,} (id {shown}{', ...' if len(ids) > 3 else ''})"
 
 
-def read_rows(card: Card, path: Path, notes_path: Path | None, accept: Collection[str]) -> NewRows:
+def read_rows(
+    card: Card, given: Rows, given_notes: Rows | None, accept: Collection[str]
+) -> NewRows:
     """Read as the study read its own tables. Notes are in the column "text"."""
     registry, notes = card.registry, card.notes
-    if notes_path and not (registry and notes):
+    if given_notes is not None and not (registry and notes):
         wanted = "the table of notes as TABLE" if notes else "only the table of variables"
         raise InputError(f"--notes is for the combined model. For {card.model}, give {wanted}.")
-    missing = registry.missing if registry else []
-
-    def read_variables(key: str | None) -> NewRows:
-        return read_new_rows(path, card.variables, id=key, missing=missing, accept=accept)
-
     keys = [section.id for section in (registry, notes) if section and section.id]
+    expected = [*keys, notes.text if notes else None, *card.variables]
+    table = read_table(given, expected, registry.missing if registry else [])
+    path, key = table.path, _id_column(table, keys)
     if not notes:
-        return read_variables(next(iter(keys), None))
-    table = read_table(path, [*keys, notes.text, *card.variables], missing)
-    if notes_path:
-        beside = read_table(notes_path, [*keys, notes.text])
+        return read_new_rows(table, card.variables, key, accept)
+    if given_notes is not None:
+        beside = read_table(given_notes, [*keys, notes.text])
         for each in (table, beside):
             each.require("id", [_id_column(each, keys)])
         written = _read_notes(beside, _id_column(beside, keys[::-1]), notes)
-        return _join(read_variables(_id_column(table, keys)), written, path, notes_path)
+        return _join(read_new_rows(table, card.variables, key, accept), written, path, beside.path)
 
-    key = _id_column(table, keys)
     if any(name in table and table.column(name).values for name in card.variables):
-        rows = read_variables(key)
+        rows = read_new_rows(table, card.variables, key, accept)
         if notes.text in table:
             return _join(rows, _read_notes(table, key, notes), path, path)
         alone = f"{path} has no column {notes.text!r}, so the risks come from the variables alone."
@@ -106,8 +104,8 @@ def _join(rows: NewRows, notes: NewRows, path: Path, notes_path: Path) -> NewRow
         )
     text = notes.data["text"].set_axis(notes.ids).reindex(rows.ids, fill_value="")
     messages = list(dict.fromkeys([*rows.messages, *notes.messages]))
-    has_note = np.asarray(text.str.strip() != "")
-    has_variables = rows.data.notna().any(axis="columns").to_numpy()
+    data = rows.data.assign(text=text.array)
+    *_, has_note, has_variables = sources_of(data)
     for ids, remark in [
         (notes.ids[~matched], f"{notes_path}: Notes left out, as {path} lacks their id"),
         (rows.ids[has_variables & ~has_note], f"{path}: Rows with variables but no note"),
@@ -115,4 +113,4 @@ def _join(rows: NewRows, notes: NewRows, path: Path, notes_path: Path) -> NewRow
     ]:
         if len(ids):
             messages.append(f"{remark}: {some_ids(ids)}.")
-    return NewRows(rows.ids, rows.data.assign(text=text.array), messages)
+    return NewRows(rows.ids, data, messages)

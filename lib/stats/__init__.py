@@ -4,10 +4,4 @@
 rows cannot give, such as the AUC of one class, is NaN. Intervals are 95%.
 """
 
-from typing import Any
-
-from numpy.typing import NDArray
-
-# Not the alias in lib.estimator, which would bring in scikit-learn.
-Array = NDArray[Any]
 Z_95 = 1.959963984540054

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit, logit
 
-from lib.stats import Z_95, Array
+from lib.arrays import Array
+from lib.splits import assign_folds
+from lib.stats import Z_95
 
 # A risk of exactly 0 or 1 has no logit.
 SMALLEST_RISK = 1e-7
@@ -80,9 +82,6 @@ def recalibrated(rows: pd.DataFrame, folds: int = 5, seed: int = 0) -> pd.Series
 
     Every split's model gets its own logistic intercept and slope, on the same folds of patients.
     """
-    # Imported here because it brings in scikit-learn.
-    from lib.splits import assign_folds
-
     risk = np.full(len(rows), np.nan)
     if len(rows):
         label, line = rows["label"].to_numpy(dtype=float), _line(_score(rows))

@@ -5,7 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from lib.stats import Z_95, Array
+from lib.arrays import Array
+from lib.stats import Z_95
 
 
 def auc(label: ArrayLike, risk: ArrayLike) -> float:
@@ -21,6 +22,25 @@ def auc(label: ArrayLike, risk: ArrayLike) -> float:
     if np.isnan(risk).any() or not len(others):
         return np.nan
     return _mean(_share_below(others, np.sort(events)))
+
+
+def auc_by_split(rows: pd.DataFrame) -> pd.Series:
+    """Each split's AUC."""
+    label, risk = _columns(rows, "label", "risk")
+    splits = rows.groupby("split").indices
+    return pd.Series({split: auc(label[at], risk[at]) for split, at in splits.items()})
+
+
+def aucs_by_model(predictions: pd.DataFrame) -> pd.DataFrame:
+    """For several models' rows: AUCs with a row for each split and a column for each model."""
+    models = predictions.groupby("model", sort=False)
+    return pd.DataFrame({model: auc_by_split(rows) for model, rows in models})
+
+
+def brier(rows: pd.DataFrame) -> float:
+    """The Brier score: the mean of (risk - label)²."""
+    label, risk = _columns(rows, "label", "risk")
+    return _mean((risk - label) ** 2)
 
 
 def rebalanced(risk: ArrayLike, prevalence: ArrayLike) -> Array:
@@ -46,7 +66,7 @@ def performance(rows: pd.DataFrame) -> pd.Series:
     return pd.Series(
         {
             **_discrimination(label, risk, prevalence),
-            "brier": _mean((risk - label) ** 2),
+            "brier": brier(rows),
             "brier_rebalanced": _mean((rebalanced(risk, prevalence) - label) ** 2),
         }
     )

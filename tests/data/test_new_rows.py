@@ -5,6 +5,7 @@ import pytest
 
 from lib.data.load import load_registry
 from lib.data.new_rows import describe_variables, parse_fields, read_new_rows, read_texts
+from lib.data.read import read_table
 from lib.errors import InputError
 
 
@@ -21,7 +22,7 @@ def variables(cohort):
 
 def test_new_rows_are_typed_as_training_rows_were(frame, cohort, variables, save):
     table = frame.iloc[::-1, ::-1].rename(columns=str.upper)
-    ids, data, messages = read_new_rows(save(table), variables, id="id")
+    ids, data, messages = read_new_rows(read_table(save(table)), variables, id="id")
     assert (ids.tolist(), messages) == (frame["id"].tolist()[::-1], [])
     pd.testing.assert_frame_equal(data, cohort.data[::-1].reset_index(drop=True))
 
@@ -38,9 +39,9 @@ def test_what_was_changed_is_reported(variables, save):
     path = save(
         "age,operation,creatinine,male,note\n300,Ross,9000,,hello\n?,CABG,80,,\n50,,80,,a\n"
     )
-    ids, data, messages = read_new_rows(path, variables, id="id", text="note", missing=["?"])
+    ids, data, messages = read_new_rows(read_table(path, missing=["?"]), variables, id="id")
     assert ids.tolist() == ["2", "3", "4"]
-    assert data.isna().sum().to_dict() == {"age": 2, "creatinine": 0, "operation": 2, "text": 0}
+    assert data.isna().sum().to_dict() == {"age": 2, "creatinine": 0, "operation": 2}
     for expected in [
         "row numbers",
         "(outside 18 to 105): 1",
@@ -48,14 +49,13 @@ def test_what_was_changed_is_reported(variables, save):
         "'Ross'",
         "far from",
         "not collected: male",
-        "blank notes: 1",
     ]:
         assert expected in "\n".join(messages)
 
 
 def test_a_file_with_none_of_the_variables_is_refused(variables, save):
     with pytest.raises(InputError, match=r"none of the model's variables.*age, creatinine"):
-        read_new_rows(save("id,height\n1,170\n"), variables, id="id")
+        read_new_rows(read_table(save("id,height\n1,170\n")), variables, id="id")
 
 
 @pytest.mark.parametrize(
@@ -69,11 +69,11 @@ def test_a_file_with_none_of_the_variables_is_refused(variables, save):
     ],
 )
 def test_unit_shift_but_not_sick_patients(variables, save, values, shifted):
-    path = save(pd.DataFrame({"creatinine": values}))
+    table = read_table(pd.DataFrame({"creatinine": values}))
     if shifted:
         with pytest.raises(InputError, match=r"another unit.*--accept creatinine"):
-            read_new_rows(path, variables)
-    rows = read_new_rows(path, variables, accept=["creatinine"] * shifted)
+            read_new_rows(table, variables)
+    rows = read_new_rows(table, variables, accept=["creatinine"] * shifted)
     assert rows.data["creatinine"].tolist() == values
 
 

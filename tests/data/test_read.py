@@ -3,6 +3,7 @@ import datetime
 import gzip
 import io
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -197,3 +198,21 @@ def test_any_bytes_are_read_or_refused(tmp_path, content):
         assert len(load(tmp_path, content)) > 0
     except InputError as error:
         assert "table.csv" in str(error)
+
+
+def test_a_dataframe_is_read_as_its_csv_file_is(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "whole": pd.array([1, None, 3], dtype="Int64"),
+            "small": np.array([0.1, np.nan, 1e-7], np.float32),
+            "flag": [True, False, True],
+            "mixed": [1, True, ["a"]],
+            "level": pd.Categorical(["a", None, "b"]),
+            "day": pd.to_datetime(["2024-01-31", None, "2024-02-01"]),
+            "note": ["Two\nlines, “quoted”", None, " padded "],
+            7: [None] * 3,
+        },
+        index=pd.Index(["007", "8", "9"], name="id"),
+    )
+    frame.to_csv(tmp_path / "saved.csv")
+    pd.testing.assert_frame_equal(read_table(frame).cells, read_table(tmp_path / "saved.csv").cells)

@@ -82,6 +82,9 @@ def test_the_table_matches_the_fitted_models_and_the_cohorts(work):
         assert not {*rows["patient"]} & {*cohort.patients[splits[split].train]}
     assert set(table["cohort"]) == {"internal", "external"}
     assert set(experiment.predictions(experiment.outcomes[1])["cohort"]) == {"internal"}
+    for name, rows in table.groupby("cohort"):
+        alone = experiment.predictions(cohort=name)
+        assert alone.astype(object).to_numpy().tolist() == rows.astype(object).to_numpy().tolist()
 
 
 def test_a_plain_classifier_and_an_existing_score_join_a_comparison(work):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
@@ -46,6 +47,14 @@ def test_risks_approach_the_truth_at_the_real_prevalence(fitted, simulate, name)
         assert ours > best - (0.15 if "bayes" in name else 0.09)  # a line misses the U-shape
     np.testing.assert_allclose(risks.risk.mean(0), truth.mean(0), rtol=0.2)
     assert ((risks.lower <= risks.risk) & (risks.risk <= risks.upper)).all()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_log_odds_are_those_of_the_risks(fitted, simulate, name, monkeypatch):
+    X, model = simulate(50, 2)[0].drop(columns="lab"), fitted[name]
+    X.loc[0] = np.nan
+    monkeypatch.setattr(model, "line_", np.array([[0.7, 1.2], [-0.3, 0.1]]), raising=False)
+    np.testing.assert_allclose(expit(model.log_odds(X)), model.predict_risk(X).risk, rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -103,12 +103,19 @@ def test_a_category_that_the_linked_rows_lack_is_reported_as_unseen(fit, predict
     assert "has not seen the category 'Valve'" in predict(fit(epochs=1, notes=notes), new)[1]
 
 
-def test_few_events_are_masked(fit):
+def test_an_outcome_whose_count_the_model_would_reveal_is_left_out(fit):
     outcomes = [{"name": "icu_hours", "positive": [10, 11]}]
     keys = {"outcomes": outcomes, "accept": {"few_events": ["icu_hours"]}, "example_patients": {}}
     events = pd.read_csv(STUDY / "patients.csv")["icu_hours"].isin([10, 11]).sum()
     assert 0 < events < 11
-    assert fit("spline-lr", registry=keys).card.outcomes["icu_hours"].events == "<11"
+    with pytest.raises(InputError, match=r"'icu_hours', and a saved model would reveal"):
+        fit("spline-lr", registry=keys)
+    keys["outcomes"] += ["death"]
+    with pytest.warns(UserWarning, match="does not predict"):
+        model = fit("spline-lr", registry=keys)
+    assert model.estimator.outcomes_ == list(model.card.outcomes) == ["death"]
+    public = fit("spline-lr", registry=keys, patient_level=True)
+    assert public.card.outcomes["icu_hours"].events.startswith(f"{events} (")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit, logit, ndtr
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 
-from lib.stats.metrics import auc, auc_interval, confidence, performance
+from lib.stats.metrics import auc, auc_interval, aucs_by_model, confidence, performance
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 8])
@@ -20,6 +20,16 @@ def test_performance_matches_scikit_learn(simulate, decimals):
             "brier_rebalanced": brier_score_loss(label, expit(logit(risk) - logit(0.3))),
         }
     )
+
+
+def test_aucs_by_model_match_scikit_learn_on_the_splits_that_each_ran(designs):
+    rows = designs["holdouts"]()
+    rival = rows.assign(model="rival", risk=rows["rival"]).query("split < 2")
+    predictions = pd.concat([rival, rows.assign(model="own")])
+    table = aucs_by_model(predictions)
+    assert table.count().to_dict() == {"rival": 2, "own": 6}
+    for (model, split), part in predictions.groupby(["model", "split"]):
+        assert table.loc[split, model] == pytest.approx(roc_auc_score(part["label"], part["risk"]))
 
 
 def test_confidence_follows_its_definitions(simulate, rng):
