@@ -1,5 +1,6 @@
 """Gradient-boosted trees: the registry paper's bootstrap ensemble of XGBoost models."""
 
+import json
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
@@ -14,6 +15,8 @@ from lib.estimator import Risks
 from lib.registry.imputation import Imputer
 from lib.registry.rebalancing import RebalancedModel, normal_risks, rebalance
 from lib.registry.schema import Schema
+
+FEW_GAPS = 0.01  # of a variable's values: too few to learn which branch a gap should take
 
 
 def boost(
@@ -35,13 +38,28 @@ def boost(
     return booster[: booster.best_iteration + 1]
 
 
+def send_gaps_with_the_majority(booster: xgboost.Booster, columns: Array) -> xgboost.Booster:
+    """A copy in which a gap in a column under this mask takes each split's larger branch.
+
+    Where training had no gap, XGBoost sends one with the high values: an absent "shock" is a yes.
+    """
+    model = json.loads(booster.save_raw("json"))
+    for tree in model["learner"]["gradient_booster"]["model"]["trees"]:
+        size, left, right = np.array(tree["sum_hessian"]), "left_children", "right_children"
+        chosen = columns[tree["split_indices"]] & (np.array(tree[left]) >= 0)
+        goes_left = np.where(chosen, size[tree[left]] >= size[tree[right]], tree["default_left"])
+        tree["default_left"] = goes_left.tolist()
+    return xgboost.Booster({"nthread": 1}, model_file=bytearray(json.dumps(model), "ascii"))
+
+
 @dataclass(repr=False, eq=False)
 class BootstrapXGBoost(RebalancedModel):
     """For each outcome, `members` XGBoost models on rebalanced bootstrap samples of patients.
 
     Each stops early on the patients that its sample left out, where the authors use the test fold.
     The interval is normal on the members' log-odds. Without an `imputer`, missing values go to
-    XGBoost as they are. It uses `variables` (all, if None).
+    XGBoost as they are, but follow the majority in a variable that training seldom lacked. It uses
+    `variables` (all, if None).
     """
 
     members: Annotated[int, Field(ge=2)] = 20
@@ -63,6 +81,10 @@ class BootstrapXGBoost(RebalancedModel):
             [self._fit_member(design, bins, label, groups, rng) for _ in range(self.members)]
             for label in labels.T
         ]
+        if not self.imputer:
+            full = np.isnan(design).mean(axis=0) < FEW_GAPS
+            for members in self.boosters_:
+                members[:] = [send_gaps_with_the_majority(each, full) for each in members]
 
     def _fit_member(
         self,

@@ -57,6 +57,19 @@ def test_log_odds_are_those_of_the_risks(fitted, simulate, name, monkeypatch):
     np.testing.assert_allclose(expit(model.log_odds(X)), model.predict_risk(X).risk, rtol=1e-5)
 
 
+@pytest.mark.parametrize("rare", [0, 1])
+def test_xgboost_does_not_take_an_absent_flag_for_its_rare_value(rare):
+    rng = np.random.default_rng(0)
+    shock = rng.random(4000) < 0.05
+    X = pd.DataFrame({"shock": np.where(shock, rare, 1 - rare), "age": rng.normal(size=4000)})
+    model = BootstrapXGBoost(members=3).fit(X, rng.random(4000) < np.where(shock, 0.5, 0.05))
+    usual = model.predict_proba(X.assign(shock=1 - rare))
+    assert model.predict_proba(X.assign(shock=rare))[:, 1].mean() > 3 * usual[:, 1].mean()
+    assert model.predict_proba(X[["age"]])[:, 1].mean() == pytest.approx(
+        usual[:, 1].mean(), rel=0.1
+    )
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_any_single_variable_gives_a_risk(fitted, simulate, name):
     X = simulate(20, 2)[0]
