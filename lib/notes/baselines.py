@@ -1,7 +1,7 @@
 """Logistic regressions that a note network has to beat."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,10 +83,13 @@ class LabRegression(_Regression):
         reported = logs.notna().groupby(groups).any().sum() >= self.min_patients
         medians = logs.loc[:, reported].median()
         self.learned_.update(analytes=list(medians.index), medians=medians.to_numpy())
-        self.learned_.update(_regress(self._features(texts), target, self.C, standardise=True))
+        self.learned_.update(_regress(self._filled(logs), target, self.C, standardise=True))
 
     def _features(self, texts: list[str]) -> Array:
-        logs = self._logs(texts)[self.learned_["analytes"]].to_numpy()
+        return self._filled(self._logs(texts))
+
+    def _filled(self, table: pd.DataFrame) -> Array:
+        logs = table[self.learned_["analytes"]].to_numpy()
         return np.hstack([np.where(np.isnan(logs), self.learned_["medians"], logs), np.isnan(logs)])
 
 
@@ -101,9 +104,9 @@ class TfidfRegression(_Regression):
     random_state: int | None = 0
 
     def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
-        notes = [tokenise(text, self.max_tokens).words for text in texts]
+        notes = list(self._words(texts))
         self.learned_["vocabulary"] = common_words(notes, groups, self.min_count, self.min_patients)
-        counts = self._counts(texts)
+        counts = self._counts(notes)
         self.learned_["idf"] = np.log((1 + len(texts)) / (1 + (counts > 0).sum(axis=0))) + 1
         features = self._weigh(counts)
         held = hold_out(target, number_groups(groups), VALIDATION_SHARE)
@@ -115,14 +118,17 @@ class TfidfRegression(_Regression):
         C = min(self.Cs, key=validation_loss)
         self.learned_.update(_regress(features, target, C), C=C)
 
-    def _counts(self, texts: list[str]) -> csr_array:
+    def _words(self, texts: list[str]) -> Iterator[tuple[str, ...]]:
+        return (tokenise(text, self.max_tokens).words for text in texts)
+
+    def _counts(self, words: Iterable[tuple[str, ...]]) -> csr_array:
         index = {word: i for i, word in enumerate(self.learned_["vocabulary"])}
-        notes = [Counter(tokenise(text, self.max_tokens).words) for text in texts]
+        notes = list(map(Counter, words))
         cells = [
             (i, index[w], n) for i, note in enumerate(notes) for w, n in note.items() if w in index
         ]
         rows, columns, counts = np.array(cells, np.int32).reshape(-1, 3).T
-        return csr_array((counts, (rows, columns)), (len(texts), len(index)), float)
+        return csr_array((counts, (rows, columns)), (len(notes), len(index)), float)
 
     def _weigh(self, counts: csr_array) -> csr_array:
         counts.data = (1 + np.log(counts.data)) * self.learned_["idf"][counts.indices]
@@ -130,7 +136,7 @@ class TfidfRegression(_Regression):
         return counts
 
     def _features(self, texts: list[str]) -> csr_array:
-        return self._weigh(self._counts(texts))
+        return self._weigh(self._counts(self._words(texts)))
 
 
 def _regress(features: Any, target: Array, C: float, standardise: bool = False) -> dict[str, Any]:
