@@ -1,6 +1,7 @@
 """TextLSTM's bidirectional LSTM and max pool, with next to no work spent on padding."""
 
 import ctypes
+import os
 import platform
 from functools import cache
 
@@ -21,7 +22,10 @@ def _keep_freed_memory() -> None:
     """Have glibc reuse the LSTM's large workspaces, in this whole process.
 
     By default it hands each back to the system, and faulting it in again takes a third of a step.
+    oneDNN's cache of one plan for each shape must then be small: batches seldom repeat a shape,
+    and old plans left among the workspaces break the heap into gigabytes of useless gaps.
     """
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")  # read at oneDNN's first use
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(mmap_threshold, 256 << 20)
@@ -41,8 +45,7 @@ class TextLSTM(nn.Module):
 
     def forward(self, table: Tensor, batch: Batch) -> Tensor:
         """(notes, features)"""
-        if torch.is_grad_enabled():
-            _keep_freed_memory()
+        _keep_freed_memory()
         first, last = batch.offsets[:-1], batch.offsets.diff() - 1
         steps = torch.arange(int(last.max()) + 1, device=table.device)[:, None]
         padding = torch.where(steps > last, -torch.inf, 0.0)[..., None]
