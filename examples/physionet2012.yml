@@ -14,7 +14,9 @@ registry:
   external: PhysionetChallenge2012-set-b.csv.gz
   id: recordid
   outcomes:
-    - {name: In-hospital_death, label: Death in hospital}
+    - name: In-hospital_death
+      label: Death in hospital
+      definition: Death before discharge from the hospital
   # The first two give the outcome away. SOFA is a score made from the other columns.
   exclude: [Survival, Length_of_stay, SOFA]
   score: SAPS-I
