@@ -130,6 +130,7 @@ def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> 
         [sys.executable, "-c", command, "build", "--warningiserror", "--keep-going", "-q", pages],
         capture_output=True,
         text=True,
+        env=os.environ | {"NO_COLOR": "1"},
     )
     if done.returncode:
         raise BuildError(f"Jupyter Book could not render the pages:\n{done.stderr}")

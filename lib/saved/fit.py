@@ -11,6 +11,7 @@ from lib.catalogue import RECOMMENDED, Source, check_models, listing, make_model
 from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort
 from lib.data.new_rows import Descriptions, describe_variables, parse_fields
+from lib.data.table import column_key
 from lib.devices import check_device
 from lib.errors import InputError
 from lib.experiments.experiment import seeded
@@ -123,8 +124,13 @@ def _variables_used(estimator: Any, cohort: Cohort) -> dict[str, dict[str, Any]]
 
 def _given_examples(work: Workspace) -> dict[str, dict[str, Any]]:
     assert work.study.registry
-    examples = work.study.registry.example_patients
-    variables = describe_variables(work.registry.development) if examples else {}
+    given = work.study.registry.example_patients
+    variables = describe_variables(work.registry.development) if given else {}
+    names = {column_key(name): name for name in variables}
+    examples = {
+        title: {names.get(column_key(key), key): value for key, value in values.items()}
+        for title, values in given.items()
+    }
     for title, values in examples.items():
         if errors := parse_fields(values, variables)[1]:
             name = min(errors)

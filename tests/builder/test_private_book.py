@@ -51,7 +51,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def out(run, study):
-    out = study.parent / "out"
+    out = study.parent / "out {x} [1] é"
     run("riskbook", "build", study, "--profile", "smoke", "--jobs", "1", "--out", out)
     return out
 

@@ -91,6 +91,8 @@ def test_the_default_is_the_recommended_model(fit, keys, name):
 def test_examples_are_the_studys_or_made_of_quartiles(fit):
     given = fit("spline-lr").card.examples
     assert given == {"Older man": {"age": "84", "male": "yes", "operation": "Valve"}}
+    other_case = fit("spline-lr", registry={"example_patients": {"A": {"AGE": 84}}}).card.examples
+    assert other_case == {"A": {"age": "84"}}
     invented = fit("spline-lr", registry={"example_patients": {}}).card.examples
     median = pd.read_csv(STUDY / "patients.csv")["age"].median()
     assert float(invented["Medians"]["age"]) == pytest.approx(median, abs=1.5)
