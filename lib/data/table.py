@@ -1,6 +1,7 @@
 """A table of text cells that knows where each came from, and its columns."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -71,12 +72,21 @@ class Table:
         codes, distinct = pd.factorize(self.text(name))
         distinct = distinct.str.strip()
         keys = distinct.str.lower()
+        signs = {*USUAL_MISSING, *map(fold, self.missing)} - set(map(fold, keep))
+        absent = keys.isin(signs)
         if self.missing:
-            keys = keys.str.replace(ZERO_FRACTION, r"\1", regex=True)
-        absent = keys.isin({*USUAL_MISSING, *map(fold, self.missing)} - set(map(fold, keep)))
+            absent |= self._as_codes(keys).isin(signs)
         coded = int(np.bincount(codes)[absent & (distinct != "")].sum())
         places = np.where(absent, -1, np.cumsum(~absent) - 1)
         return Column(self, name, distinct[~absent].tolist(), places[codes], coded)
+
+    def _as_codes(self, keys: pd.Index) -> pd.Index:
+        """With each number written as a code in `missing` would be: -1.000E+00 is -1."""
+        keys = keys.str.replace("−", "-").str.replace(ZERO_FRACTION, r"\1", regex=True)
+        mark = re.escape(self.decimal or ",")
+        spelt = keys[keys.str.fullmatch(rf"-?\d+({mark}\d+)?e[-+]?\d\d?|-?\d+{mark}0{{3,}}")]
+        plain = {key: f"{float(key.replace(',', '.')):.15g}" for key in spelt}
+        return pd.Index(pd.Series(keys).map(plain).fillna(pd.Series(keys))) if plain else keys
 
     def ids(self, name: str | None, unique: bool = True) -> pd.Series:
         """The id of each row as text: its row number, if there is no id column."""

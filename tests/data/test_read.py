@@ -216,3 +216,15 @@ def test_a_dataframe_is_read_as_its_csv_file_is(tmp_path):
     )
     frame.to_csv(tmp_path / "saved.csv")
     pd.testing.assert_frame_equal(read_table(frame).cells, read_table(tmp_path / "saved.csv").cells)
+
+
+@pytest.mark.parametrize(
+    ("written", "is_missing"),
+    [
+        *((each, True) for each in ["-1", "-1.0", "−1", "-1.000", "-1.00E+00", "9.99e2"]),
+        *((each, False) for each in ["1", "-1.5", "-1e1", "0999", "999,000"]),
+    ],
+)
+def test_a_missing_code_is_known_however_its_number_is_written(save, written, is_missing):
+    table = read_table(save(f'id,lab\n1,"{written}"\n2,3.5\n'), missing=["-1", "999"])
+    assert table.column("lab").codes.tolist() == ([-1, 0] if is_missing else [0, 1])
