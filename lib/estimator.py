@@ -69,7 +69,12 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return self._predict(X)
 
     def log_odds(self, X: Any) -> Array:
-        """The risks' log-odds. A model whose intervals are costly gives these without them."""
+        """The risks' log-odds, for every outcome."""
+        check_is_fitted(self)
+        return self._log_odds(X)
+
+    def _log_odds(self, X: Any) -> Array:
+        """A model whose intervals are costly overrides this, to do without them."""
         return logit(self.predict_risk(X).risk.astype(np.float64).clip(1e-12, 1 - 1e-12))
 
     def predict_proba(self, X: Any) -> Array:

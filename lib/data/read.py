@@ -64,11 +64,7 @@ def read_table(rows: Rows, expect: Iterable[str | None] = (), missing: Sequence[
     path = path_of(rows)
     keys = {column_key(name) for name in expect if name}
     try:
-        cells, header_row, delimiter = (
-            (_read_frame(path, rows), 1, "")
-            if isinstance(rows, pd.DataFrame)
-            else _read_file(path, keys)
-        )
+        cells, header_row, delimiter = _read_cells(rows, path, keys)
     except _DAMAGED as error:
         raise InputError(
             f"{path} is damaged, locked with a password, or not a {path.suffix} file ({error}). "
@@ -88,8 +84,11 @@ def read_table(rows: Rows, expect: Iterable[str | None] = (), missing: Sequence[
     return Table(path, cells, header_row, "," if marks[","] > marks["."] else usual, missing)
 
 
-def _read_file(path: Path, keys: set[str]) -> tuple[pd.DataFrame, int, str]:
+def _read_cells(rows: Rows, path: Path, keys: set[str]) -> tuple[pd.DataFrame, int, str]:
     """The cells, the header's row number, and the delimiter if there is one."""
+    if isinstance(rows, pd.DataFrame):  # read as its CSV file would be, but in memory
+        saved = io.StringIO(rows.to_csv(index=rows.index.name is not None), newline="")
+        return *_collect(path, _text_rows(path, saved, ",", keys), keys), ","
     _limit(path, path.stat().st_size, MAX_BYTES, "bytes")
     suffix = path.suffix.lower()
     if suffix in (".parquet", ".pq"):
@@ -203,25 +202,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
             if pa.types.is_nested(column.type):
                 raise InputError(f"{path}, column {name!r} holds lists or records. Remove it.")
             columns.append(column.cast(pa.large_string()).fill_null(""))
-        return _filled(path, _frame(path, names, columns, np.arange(file.metadata.num_rows) + 1))
-
-
-def _read_frame(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
-    """A named index is a column, and rows are numbered as they would be in a CSV file."""
-    frame = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
-    _limit_shape(path, *frame.shape)
-    columns = []
-    for _, values in frame.items():
-        # Few values are distinct, and writing a number as text is slow.
-        values = values.astype("str") if values.dtype == object else values
-        codes, distinct = values.array.factorize(use_na_sentinel=False)
-        text = pd.Series(distinct).astype("str").fillna("")
-        columns.append(pa.array(text, pa.large_string()).take(codes))
-    return _filled(path, _frame(path, list(map(str, frame)), columns, np.arange(len(frame)) + 2))
-
-
-def _filled(path: Path, cells: pd.DataFrame) -> pd.DataFrame:
-    """Without the blank rows."""
+        cells = _frame(path, names, columns, np.arange(file.metadata.num_rows) + 1)
     for name in cells:
         longest = cells[name].str.len().max()
         _limit(path, longest, MAX_CELL_LENGTH, f"characters in a cell of column {name!r}")

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from lib.data.checks import require_sound
+from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort, Dataset
+from lib.privacy import MIN_PATIENTS
 from lib.study import Section, Study
 
 
@@ -73,6 +74,11 @@ def _remarks(study: Study, section: Section, dataset: Dataset) -> list[str]:
         ],
         f"Not yet known at `predict_at: {study.predict_at}`": [
             name for name in cohort.variables if name not in known
+        ],
+        "Too rare for `fit`, since a saved model would reveal the count": [
+            name
+            for name in cohort.outcomes
+            if not study.patient_level and rarer_class(cohort, name) < MIN_PATIENTS
         ],
         "Excluded": getattr(section, "exclude", []),
         **{f"Accepted despite the {check} check": names for check, names in section.accept.items()},

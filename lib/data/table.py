@@ -20,6 +20,13 @@ def column_key(name: str) -> str:
     return fold(name).replace(" ", "_")
 
 
+def _plain_numbers(keys: pd.Index, mark: str) -> Array:
+    """NaN unless a key can only be a number: 0999 may be a code, and 999,000 is not 999."""
+    keys = keys.str.replace("−", "-")
+    plain = keys.str.fullmatch(rf"[-+]?(0|[1-9]\d*)({re.escape(mark)}\d*)?(e[-+]?\d+)?")
+    return keys.str.replace(",", ".").where(plain).to_numpy(dtype=float, na_value=np.nan)
+
+
 def found_in(values: pd.Series, others: pd.Series) -> pd.Series:
     """`isin`, without its slow conversion of each of `others` when both hold text."""
     return values.astype(object).isin(others.dropna().astype(object))
@@ -75,18 +82,12 @@ class Table:
         signs = {*USUAL_MISSING, *map(fold, self.missing)} - set(map(fold, keep))
         absent = keys.isin(signs)
         if self.missing:
-            absent |= self._as_codes(keys).isin(signs)
+            absent |= keys.str.replace(ZERO_FRACTION, r"\1", regex=True).isin(signs)
+            numbers = _plain_numbers(pd.Index(list(signs), dtype="str"), ".")
+            absent |= np.isin(_plain_numbers(keys, self.decimal or ","), numbers)
         coded = int(np.bincount(codes)[absent & (distinct != "")].sum())
         places = np.where(absent, -1, np.cumsum(~absent) - 1)
         return Column(self, name, distinct[~absent].tolist(), places[codes], coded)
-
-    def _as_codes(self, keys: pd.Index) -> pd.Index:
-        """With each number written as a code in `missing` would be: -1.000E+00 is -1."""
-        keys = keys.str.replace("−", "-").str.replace(ZERO_FRACTION, r"\1", regex=True)
-        mark = re.escape(self.decimal or ",")
-        spelt = keys[keys.str.fullmatch(rf"-?\d+({mark}\d+)?e[-+]?\d\d?|-?\d+{mark}0{{3,}}")]
-        plain = {key: f"{float(key.replace(',', '.')):.15g}" for key in spelt}
-        return pd.Index(pd.Series(keys).map(plain).fillna(pd.Series(keys))) if plain else keys
 
     def ids(self, name: str | None, unique: bool = True) -> pd.Series:
         """The id of each row as text: its row number, if there is no id column."""

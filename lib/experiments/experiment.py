@@ -15,6 +15,7 @@ from sklearn.preprocessing import QuantileTransformer
 
 from lib.arrays import Array
 from lib.data.cohort import Cohort, Dataset
+from lib.errors import InputError
 from lib.estimator import RiskModel, Risks, number_groups
 from lib.experiments.cache import Entry
 from lib.experiments.fitting import PerOutcome, Tables, fit_and_predict, fit_imputer
@@ -113,6 +114,8 @@ class Experiment:
         outcome = outcome or self.outcomes[0]
         k = self.outcomes.index(outcome)
         cohorts = {name: c for name, c in self.cohorts.items() if outcome in c.outcomes}
+        if cohort and cohort not in cohorts:
+            raise InputError(f"The cohorts with {outcome!r} are: {', '.join(cohorts)}.")
         cohorts = {cohort: cohorts[cohort]} if cohort else cohorts
         parts, no_test_rows = [], {"internal": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():

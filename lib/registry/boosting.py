@@ -42,6 +42,7 @@ def send_gaps_with_the_majority(booster: xgboost.Booster, columns: Array) -> xgb
     """A copy in which a gap in a column under this mask takes each split's larger branch.
 
     Where training had no gap, XGBoost sends one with the high values: an absent "shock" is a yes.
+    Branches are weighed on the rebalanced rows, so a common, strong risk factor can still win.
     """
     model = json.loads(booster.save_raw("json"))
     for tree in model["learner"]["gradient_booster"]["model"]["trees"]:
@@ -58,8 +59,8 @@ class BootstrapXGBoost(RebalancedModel):
 
     Each stops early on the patients that its sample left out, where the authors use the test fold.
     The interval is normal on the members' log-odds. Without an `imputer`, missing values go to
-    XGBoost as they are, but follow the majority in a variable that training seldom lacked. It uses
-    `variables` (all, if None).
+    XGBoost as they are, but take the larger branch in a variable that training seldom lacked.
+    It uses `variables` (all, if None).
     """
 
     members: Annotated[int, Field(ge=2)] = 20

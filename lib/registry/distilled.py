@@ -129,7 +129,7 @@ class DistilledUAN(AttentionModel):
         shift[np.isnan(values).all(axis=1)] = 0
         return logit(self.prevalence_) + shift, log_sd
 
-    def log_odds(self, X: Any) -> Array:
+    def _log_odds(self, X: Any) -> Array:
         return self._answer(self.schema_.values(X))[0]
 
     def _predict(self, X: Any) -> Risks:

@@ -134,7 +134,7 @@ class SplineLogistic(RiskModel):
         fits = [fit_ridge(terms[~np.isnan(y)], y[~np.isnan(y)], kinds) for y in labels.T]
         self.weights_, self.covariances_, _ = map(np.stack, zip(*fits, strict=True))
 
-    def log_odds(self, X: Any) -> Array:
+    def _log_odds(self, X: Any) -> Array:
         return self.basis_.terms(self.schema_.design(X))[0] @ self.weights_.T
 
     def posterior(self, design: Array) -> tuple[Array, Array]:

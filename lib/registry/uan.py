@@ -122,7 +122,7 @@ class UAN(AttentionModel, RebalancedModel):
         counts[np.isnan(values).all(axis=1)] = 1
         return counts[..., 0], counts[..., 1]
 
-    def log_odds(self, X: Any) -> Array:
+    def _log_odds(self, X: Any) -> Array:
         return self._on_line(X, np.log(np.divide(*self.beta(X))) + logit(self.prevalence_))
 
     def _predict(self, X: Any) -> Risks:

@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lib import __version__
 from lib.catalogue import RECOMMENDED, Source, check_models, listing, make_model
-from lib.data.checks import rarer_class, require_sound
+from lib.data.checks import require_sound
 from lib.data.cohort import Cohort
 from lib.data.new_rows import Descriptions, describe_variables, parse_fields
 from lib.data.table import column_key
@@ -20,6 +19,7 @@ from lib.registry.rebalancing import RebalancedModel
 from lib.saved import folder
 from lib.saved.card import INTENDED_USE, Card, NoteColumns, OutcomeCard, RegistryColumns
 from lib.saved.model import SavedModel, load_model, parts_of
+from lib.saved.small_counts import without_small_counts
 from lib.study import Study
 from lib.workspace import Workspace
 
@@ -52,7 +52,7 @@ def fit_model(
             )
     cohort = getattr(work, "registry_in_time" if source == "registry" else source).development
     if not work.study.patient_level:
-        cohort = _without_rare_outcomes(cohort, tell or warnings.warn)
+        cohort = without_small_counts(cohort, source == "linked", tell or warnings.warn)
     estimator = _untrained(name, work, epochs, device)
     examples = _given_examples(work) if source != "notes" else {}
     if tell:
@@ -78,21 +78,6 @@ def _recommended(work: Workspace) -> str:
             f"--model {RECOMMENDED['notes']} for the notes."
         )
     return RECOMMENDED["registry" if work.has("registry") else "notes"]
-
-
-def _without_rare_outcomes(cohort: Cohort, tell: Callable[[str], None]) -> Cohort:
-    """A model's baseline risk gives away its count of events."""
-    rare = [name for name in cohort.outcomes if rarer_class(cohort, name) < MIN_PATIENTS]
-    problem = (
-        f"Fewer than {MIN_PATIENTS} patients are with, or without, {' and '.join(map(repr, rare))}"
-        ", and a saved model would reveal how many."
-    )
-    fix = "Join such an outcome to others with `any_of`, or add rows."
-    if len(rare) == len(cohort.outcomes.columns):
-        raise InputError(f"{problem} {fix}")
-    if rare:
-        tell(f"{problem} The model does not predict this. {fix}")
-    return replace(cohort, outcomes=cohort.outcomes.drop(columns=rare))
 
 
 def _untrained(name: str, work: Workspace, epochs: int | None, device: str) -> Any:

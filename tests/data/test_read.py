@@ -221,10 +221,10 @@ def test_a_dataframe_is_read_as_its_csv_file_is(tmp_path):
 @pytest.mark.parametrize(
     ("written", "is_missing"),
     [
-        *((each, True) for each in ["-1", "-1.0", "−1", "-1.000", "-1.00E+00", "9.99e2"]),
+        *((each, True) for each in ["-9.90", "-1.0", "−1", "-1", "-1.00E+00", "9.99E+002", "+999"]),
         *((each, False) for each in ["1", "-1.5", "-1e1", "0999", "999,000"]),
     ],
 )
 def test_a_missing_code_is_known_however_its_number_is_written(save, written, is_missing):
-    table = read_table(save(f'id,lab\n1,"{written}"\n2,3.5\n'), missing=["-1", "999"])
+    table = read_table(save(f'id,lab\n1,"{written}"\n2,3.5\n'), missing=["-1.0", "999", "-9.9"])
     assert table.column("lab").codes.tolist() == ([-1, 0] if is_missing else [0, 1])

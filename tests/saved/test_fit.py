@@ -120,6 +120,35 @@ def test_an_outcome_whose_count_the_model_would_reveal_is_left_out(fit):
     assert public.card.outcomes["icu_hours"].events.startswith(f"{events} (")
 
 
+def test_stored_means_reveal_no_small_count(fit, tmp_path):
+    patients = pd.read_csv(STUDY / "patients.csv")
+    patients["hiv"] = patients.index.isin([50, 60, 70]).astype(int)
+    patients.loc[120:125, "tested"] = 1
+    patients.loc[[80, 90], "age"] = patients.loc[[100, 110], "male"] = np.nan
+    patients.to_csv(tmp_path / "rare.csv", index=False)
+
+    def smallest_count(model):
+        counts = model.estimator.basis_.centre[1:] * len(patients)
+        return counts[np.isclose(counts, counts.round(), atol=1e-4) & (counts > 0)].min()
+
+    registry = {"path": str(tmp_path / "rare.csv")}
+    assert smallest_count(fit("spline-lr", registry=registry, patient_level=True)) < 11
+    with pytest.warns(UserWarning, match="patients differ: hiv, tested"):
+        private = fit("spline-lr", registry=registry)
+    assert smallest_count(private) >= 11
+    assert list(private.card.variables) == ["age", "creatinine", "male", "operation"]
+
+
+def test_the_combined_models_parts_reveal_no_small_count(fit, tmp_path):
+    patients = pd.read_csv(STUDY / "patients.csv")
+    unlinked = patients.index[patients["death"] == 1][5:]
+    patients.loc[unlinked, "id"] += "-unlinked"
+    patients.to_csv(tmp_path / "notes.csv", index=False)
+    notes = {"path": str(tmp_path / "notes.csv"), "id": "id", "text": "note", "outcome": "death"}
+    with pytest.raises(InputError, match="those that have variables"):
+        fit("combined", notes=notes)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

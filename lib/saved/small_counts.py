@@ -1,0 +1,64 @@
+"""Keeping small counts out of a saved model, whose stored means and rates would reveal them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lib.arrays import Array
+from lib.data.checks import rarer_class
+from lib.data.cohort import Cohort
+from lib.errors import InputError
+from lib.privacy import MIN_PATIENTS
+from lib.sources import sources_of
+
+
+def without_small_counts(cohort: Cohort, linked: bool, tell: Callable[[str], None]) -> Cohort:
+    """The training rows of a model that will be passed around.
+
+    A `linked` model has two parts, each of which stores the rates of its own rows.
+    """
+    parts = [cohort]
+    rows = np.ones(len(cohort), bool)
+    if linked:
+        *_, has_note, rows = sources_of(cohort.data)
+        parts += [cohort.take(has_note), cohort.take(rows)]
+    outcomes = cohort.outcomes.drop(columns=_rare_outcomes(parts, tell))
+    data, patients = cohort.data.copy(), pd.factorize(cohort.patients)[0]
+    lost = []
+    for name, variable in cohort.variables.items():
+        values = data.loc[rows, name]
+        data.loc[rows, name] = blended = _blended(values, patients[rows], variable.type == "number")
+        one_sided = variable.type == "binary" and blended.nunique() < values.nunique()
+        if one_sided or len(pd.unique(patients[rows][values.notna()])) < MIN_PATIENTS:
+            lost.append(name)
+    if lost:
+        tell(f"Left out, as fewer than {MIN_PATIENTS} patients differ: {', '.join(lost)}.")
+    variables = {name: each for name, each in cohort.variables.items() if name not in lost}
+    return replace(cohort, data=data.drop(columns=lost), variables=variables, outcomes=outcomes)
+
+
+def _rare_outcomes(parts: list[Cohort], tell: Callable[[str], None]) -> list[str]:
+    names = list(parts[0].outcomes)
+    rare = [name for name in names if min(rarer_class(p, name) for p in parts) < MIN_PATIENTS]
+    among = " that have a note, or of those that have variables," * (len(parts) > 1)
+    problem = (
+        f"Fewer than {MIN_PATIENTS} of the patients{among} are with, or without, "
+        f"{' and '.join(map(repr, rare))}, and a saved model would reveal how many."
+    )
+    fix = "Add rows, or put a composite made with `any_of` in its place."
+    if rare == names:
+        raise InputError(f"{problem} {fix}")
+    if rare:
+        tell(f"{problem} The model does not predict this. {fix}")
+    return rare
+
+
+def _blended(values: pd.Series, patients: Array, is_number: bool) -> pd.Series:
+    """With the usual value in place of a level, or a gap, that too few patients have."""
+    kinds = pd.factorize(values.isna() if is_number else values, use_na_sentinel=False)[0]
+    few = pd.Series(patients).groupby(kinds).nunique().to_numpy()[kinds] < MIN_PATIENTS
+    if not few.any() or values.isna().all():
+        return values
+    return values.mask(few, values.median() if is_number else values.mode().iloc[0])
