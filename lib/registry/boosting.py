@@ -22,7 +22,10 @@ FEW_GAPS = 0.01  # of a variable's values: too few to learn which branch a gap s
 def boost(
     settings: dict[str, Any], rounds: int, train: xgboost.DMatrix, stop: xgboost.DMatrix
 ) -> xgboost.Booster:
-    """Trees up to the round with the least log loss on `stop`; all of them if it is empty."""
+    """Trees up to the round with the least log loss on `stop`; all of them if it is empty.
+
+    `stop` is scored at every round, which is several times slower on a QuantileDMatrix.
+    """
     settings = {"objective": "binary:logistic", "nthread": 1, "verbosity": 0, **settings}
     if not stop.num_row():
         return xgboost.train(settings, train, rounds)
@@ -101,13 +104,12 @@ class BootstrapXGBoost(RebalancedModel):
             if {0, 1} <= set(np.unique(label[times > 0])):
                 break
 
-        def matrix(rows: Array, reference: xgboost.DMatrix) -> xgboost.DMatrix:
-            rows, counts = rebalance(label, rows, rng)
-            return xgboost.QuantileDMatrix(
-                design[rows], label[rows], weight=counts, ref=reference, max_bin=64, nthread=1
-            )
-
-        train = matrix(np.repeat(np.arange(len(label)), times), bins)
+        rows, counts = rebalance(label, np.repeat(np.arange(len(label)), times), rng)
+        train = xgboost.QuantileDMatrix(
+            design[rows], label[rows], weight=counts, ref=bins, max_bin=64, nthread=1
+        )
+        rows, counts = rebalance(label, np.flatnonzero(times == 0), rng)
+        stop = xgboost.DMatrix(design[rows], label[rows], weight=counts, nthread=1)
         settings = {
             "max_depth": self.depth,
             "min_child_weight": self.min_child_weight,
@@ -115,7 +117,7 @@ class BootstrapXGBoost(RebalancedModel):
             "max_bin": 64,
             "base_score": 0.5,
         }
-        return boost(settings, self.rounds, train, matrix(np.flatnonzero(times == 0), train))
+        return boost(settings, self.rounds, train, stop)
 
     def _design(self, X: Any) -> Array:
         data = self.imputer_.transform(X) if self.imputer_ else X

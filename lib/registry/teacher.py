@@ -66,9 +66,7 @@ def teach(
         for k, (label, (kept, added)) in enumerate(zip(labels.T, samples, strict=True)):
             if k == 0 or len(labels) > MOST_ROWS:  # otherwise the outcomes share their rows
                 train = xgboost.QuantileDMatrix(design[kept & ~held], max_bin=64, nthread=1)
-                stop = xgboost.QuantileDMatrix(
-                    design[kept & held], ref=train, max_bin=64, nthread=1
-                )
+                stop = xgboost.DMatrix(design[kept & held], nthread=1)
             known = ~np.isnan(label)
             rows = kept & known & ~held
             weights, _, penalties = fit_ridge(terms[rows], label[rows], kinds, starts.get(k))
