@@ -89,8 +89,11 @@ class Experiment:
             for i, split in enumerate(self.splits[name]):
                 tasks[name, i] = Task(fit_and_predict, data, (seeded(model, seed, i), *split))
         _share_imputers(list(tasks.values()), runner, seed)
-        entries = runner.run(list(tasks.values()), "Fitting")
-        self._entries: dict[tuple[str, int], Entry] = dict(zip(tasks, entries, strict=True))
+        # Split by split: costly models, which have fewer splits, are then not left to the end, and
+        # the progress bar's estimate holds from the start.
+        order = sorted(tasks, key=lambda key: key[1])
+        entries = dict(zip(order, runner.run([tasks[key] for key in order]), strict=True))
+        self._entries: dict[tuple[str, int], Entry] = {key: entries[key] for key in tasks}
 
     def _tables(self, predictors: Callable[[Cohort], pd.DataFrame | None]) -> Tables:
         data = {name: predictors(cohort) for name, cohort in self.cohorts.items()}
