@@ -89,8 +89,7 @@ class Experiment:
             for i, split in enumerate(self.splits[name]):
                 tasks[name, i] = Task(fit_and_predict, data, (seeded(model, seed, i), *split))
         _share_imputers(list(tasks.values()), runner, seed)
-        # Split by split: costly models, which have fewer splits, are then not left to the end, and
-        # the progress bar's estimate holds from the start.
+        # Split by split: a costly model, which has fewer splits, is then not left to the end.
         order = sorted(tasks, key=lambda key: key[1])
         entries = dict(zip(order, runner.run([tasks[key] for key in order]), strict=True))
         self._entries: dict[tuple[str, int], Entry] = {key: entries[key] for key in tasks}
