@@ -7,7 +7,7 @@ import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the book inside the package; a checkout has it beside the package.
-SOURCES = _PACKAGE / "sources" if (_PACKAGE / "sources").is_dir() else _PACKAGE.parent
+SOURCES = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 MOCK_STUDY = SOURCES / "data_mock" / "study.yml"
 
 
