@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.estimator import Array
+from lib.base.estimator import Array
 from lib.notes.encoding import Batch, Note, encode
 from lib.notes.model import NoteModel
 from lib.notes.network import Network

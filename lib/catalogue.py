@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from lib.data.study import Study
 from lib.errors import InputError
 from lib.notes.recipes import IMPROVED
 from lib.profiles import Profile
-from lib.study import Study
 
 Source = Literal["registry", "notes", "linked"]
 
@@ -74,10 +74,10 @@ def listing(name: str) -> Listing:
     return MODELS[name]
 
 
-def make_model(name: str, study: Study, profile: Profile, **wherever: Any) -> Any:
+def make_model(name: str, study: Study, profile: Profile, **overrides: Any) -> Any:
     """The unfitted model, with the profile's settings and then the study file's.
 
-    Each of `wherever`, such as `device`, is set on every part of the model that has it.
+    Each of `overrides`, such as `device`, is set on every part of the model that has it.
     """
     entry = listing(name)
     settings = dict(entry.settings)
@@ -99,8 +99,8 @@ def make_model(name: str, study: Study, profile: Profile, **wherever: Any) -> An
             f"The study file's `models` gives {name} the unknown setting `{unknown[0]}`. "
             f"Its settings are: {', '.join(known)}."
         )
-    wherever = {"analytes": study.analytes or None} | wherever
-    shared = {key: wherever[end] for key in known if (end := key.split("__")[-1]) in wherever}
+    overrides = {"analytes": study.analytes or None} | overrides
+    shared = {key: overrides[end] for key in known if (end := key.split("__")[-1]) in overrides}
     try:
         return _validated(model.set_params(**chosen | shared))
     except ValidationError as error:

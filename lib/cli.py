@@ -80,9 +80,9 @@ def init(
 def check(study: StudyFile = None, data_dir: DataDir = None) -> None:
     """Validate a study, and summarise its rows, events and missing values."""
     from lib.catalogue import check_models
+    from lib.data.study import load_study
     from lib.data.summary import summarise
     from lib.profiles import PROFILES
-    from lib.study import load_study
 
     loaded = load_study(study, data_dir)
     check_models(loaded, PROFILES["standard"])
@@ -140,9 +140,9 @@ def labs(
     import pandas as pd
 
     from lib.data.new_rows import read_texts
+    from lib.data.study import load_study
     from lib.notes.labs import Lab, LabReader
     from lib.saved.output import print_csv
-    from lib.study import load_study
 
     reader = LabReader(load_study(study).analytes if study else None)
     notes = read_texts(table, id, text)

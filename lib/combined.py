@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from lib.arrays import Array
-from lib.estimator import RiskModel, Risks
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks
+from lib.base.recalibration import fit_near
+from lib.base.sources import sources_of
 from lib.notes.model import NoteModel
-from lib.recalibration import fit_near
 from lib.registry.distilled import DistilledUAN
-from lib.sources import sources_of
 
 
 @dataclass(repr=False, eq=False)

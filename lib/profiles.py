@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from lib.errors import InputError
-from lib.notes.recipes import QUICK
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ PROFILES = {
         subsets=6,
         simulations=400,
         settings={
-            **{f"textcnn-{e}": QUICK["textcnn"] for e in ("basic", "rooc", "*num")},
-            "textlstm-*": QUICK["textlstm"],
+            # The paper's schedule takes over two minutes a fit.
+            "textlstm-*": {"learning_rate": 3e-3, "batch_size": 32, "epochs": 10, "patience": 3},
             "uan-gvi": {"epochs": 30, "patience": 6},
             "uan-pn": {"epochs": 30, "patience": 6},
             "xgboost*": {"members": 10},

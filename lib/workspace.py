@@ -11,10 +11,10 @@ from filelock import FileLock
 from lib.data.cohort import Cohort, Dataset
 from lib.data.link import link
 from lib.data.load import load_notes, load_registry
+from lib.data.study import load_study
 from lib.errors import InputError
 from lib.paths import MOCK_STUDY, cache_folder
 from lib.profiles import get_profile
-from lib.study import load_study
 
 FEATURES = ("registry", "notes", "linked", "mock")
 

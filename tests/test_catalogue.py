@@ -1,9 +1,9 @@
 import pytest
 
 from lib.catalogue import MODELS, check_models, make_model
+from lib.data.study import load_study
 from lib.errors import InputError
 from lib.profiles import PROFILES
-from lib.study import load_study
 
 
 def study_with(models):

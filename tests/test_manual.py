@@ -11,10 +11,10 @@ import pytest
 import yaml
 
 from lib.catalogue import check_models
+from lib.data.study import Study, load_study
 from lib.paths import SOURCES
 from lib.profiles import PROFILES
 from lib.report.chapter import Chapter
-from lib.study import Study, load_study
 
 
 def blocks(page, language):

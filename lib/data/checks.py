@@ -1,11 +1,11 @@
 """Mistakes that make a study wrong. Only the study file's `accept` overrules one."""
 
-from lib.data.cohort import Cohort, Dataset, Doubt
-from lib.data.doubts import gives_away
+from lib.data.cohort import Cohort, Dataset, Problem
 from lib.data.load import load_notes, load_registry
+from lib.data.study import Check, Section, Study
+from lib.data.suspect_columns import gives_away
 from lib.data.table import column_key
 from lib.errors import InputError
-from lib.study import Check, Section, Study
 
 FOLDS = 5
 # Two in each fold: an inner split needs some too.
@@ -54,7 +54,7 @@ def _unsettled(name: str, section: Section, dataset: Dataset) -> list[str]:
         if count < MIN_EVENTS:
             side = "with" if cohort.outcomes[outcome].mean() <= 0.5 else "without"
             problem = f"has too few events for {FOLDS} folds: {count} patients {side} the outcome"
-            doubts.append(Doubt("few_events", outcome, f"{problem}, and {MIN_EVENTS} are needed"))
+            doubts.append(Problem("few_events", outcome, f"{problem}, and {MIN_EVENTS} are needed"))
     problems = []
     for doubt in doubts:
         # A fold with no event has no AUC, whatever the user accepts.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.study import TIMINGS, Check, Timing, Variable
+from lib.data.study import TIMINGS, Check, Timing, Variable
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Cohort:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Problem:
     """Something that would make a study wrong. `problem` completes "column X ..."."""
 
     check: Check
@@ -75,7 +75,7 @@ class Dataset:
 
     development: Cohort
     validation: dict[str, Cohort]
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[Problem] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def only(self, variables: list[str]) -> "Dataset":

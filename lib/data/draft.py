@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.data.checks import MIN_EVENTS
-from lib.data.cohort import Doubt
-from lib.data.doubts import gives_away, named_like_id, wrong_kind
+from lib.data.cohort import Problem
 from lib.data.read import read_table
+from lib.data.study import Variable
+from lib.data.suspect_columns import gives_away, named_like_id, wrong_kind
 from lib.data.table import Table, column_key
-from lib.data.values import fold, to_flags
+from lib.data.values import plain_spelling, to_flags
 from lib.data.variables import infer_type, read_variable, settle
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
-from lib.study import Variable
 
 _PATIENT_NAME = re.compile(r"patient|subject|person|mrn|nhs|(\b|_)(pt|urn?)(\b|_)", re.IGNORECASE)
 _MISSING_SIGNS = ("?", "-", "--", "*", "#div/0!", "#value!")
@@ -106,7 +106,7 @@ def _missing_signs(table: Table, names: list[str]) -> list[str]:
 
 
 def _guess_keys(
-    table: Table, names: list[str], doubts: dict[str, Doubt]
+    table: Table, names: list[str], doubts: dict[str, Problem]
 ) -> tuple[str | None, str | None]:
     """The id, which is unique, and the patient, which is named like one."""
     keys = [
@@ -124,7 +124,7 @@ def _guess_keys(
 def _outcome(table: Table, name: str, patients: Array) -> tuple[str, Array]:
     """Its line, and the labels by which give-away columns are sought."""
     column = table.column(name)
-    keys = [fold(value) for value in column.values]
+    keys = [plain_spelling(value) for value in column.values]
     if not keys:
         raise InputError(f"{table.path}, column {name!r} is empty. Name another with --outcome.")
     if not np.isnan(to_flags(keys)).any():
@@ -144,7 +144,7 @@ def _outcome(table: Table, name: str, patients: Array) -> tuple[str, Array]:
 
 
 def _predictor(
-    table: Table, name: str, doubt: Doubt | None, labels: pd.DataFrame
+    table: Table, name: str, doubt: Problem | None, labels: pd.DataFrame
 ) -> tuple[str, str | None]:
     """Its line under `variables`, or the reason to exclude it."""
     column = table.column(name)
@@ -159,7 +159,7 @@ def _predictor(
         return f"{line}  # TO SETTLE: not all are numbers; `riskbook check` names the row", None
     if doubt := gives_away(name, values, labels):
         return "", doubt.problem
-    negative = {fold(value) for value in column.values if value.startswith("-")}
+    negative = {plain_spelling(value) for value in column.values if value.startswith("-")}
     if variable.type == "number" and len(negative) == 1 and negative <= _MISSING_NUMBERS:
         line += f"  # if {negative.pop()} means not recorded, add it to `missing`"
     return line, None

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from lib.data.cohort import Cohort, Dataset
 from lib.data.selection import join_patients
+from lib.data.study import Study
 from lib.data.table import found_in
-from lib.study import Study
 
 MIN_LINKED = 100
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
-from lib.data.cohort import Cohort, Dataset, Doubt
-from lib.data.doubts import quartiles, unit_shift, wrong_kind
+from lib.base.arrays import Array
+from lib.data.cohort import Cohort, Dataset, Problem
 from lib.data.read import read_table
 from lib.data.selection import MISSING_FIX, Selection, among, read_outcomes, select, source_columns
+from lib.data.study import Notes, Registry, Study, Variable
+from lib.data.suspect_columns import quartiles, unit_shift, wrong_kind
 from lib.data.table import Table, column_key, found_in
-from lib.data.values import fold, parse
+from lib.data.values import parse, plain_spelling
 from lib.data.variables import read_variable, settle
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
-from lib.study import Notes, Registry, Study, Variable
 
 Changes = list[tuple[str, str, int]]
 
@@ -67,7 +67,7 @@ def load_registry(study: Study) -> Dataset:
             if variable.type == "number" and (cohort != "development" or variable.range):
                 usual = quartiles(data["development"][name])
                 if shift := unit_shift(typed.as_read, usual, variable.range):
-                    doubts.append(Doubt("unit", name, shift, cohort))
+                    doubts.append(Problem("unit", name, shift, cohort))
     for cohort, columns in data.items():
         if not columns:
             raise InputError(
@@ -134,7 +134,7 @@ def _dataset(
     data: dict[str, dict[str, Any]],
     variables: dict[str, Variable],
     changes: dict[str, Changes],
-    doubts: list[Doubt],
+    doubts: list[Problem],
     remarks: list[str],
 ) -> Dataset:
     declared = section.variables if isinstance(section, Registry) else {}
@@ -200,7 +200,7 @@ def _grouper(
             f"{development.path}, column {name!r} is empty. Remove it from `subgroups`."
         )
     variable = settle(column, declared, patients)
-    if variable.type == "number" and len(set(map(fold, column.values))) <= 4:
+    if variable.type == "number" and len(set(map(plain_spelling, column.values))) <= 4:
         variable = settle(column, Variable(type="category"), patients)
 
     def read(table: Table) -> Any:
@@ -247,7 +247,7 @@ def _remarks(section: Registry | Notes, selections: dict[str, Selection]) -> lis
     return remarks
 
 
-def _overlap(section: Registry | Notes, selections: dict[str, Selection]) -> list[Doubt]:
+def _overlap(section: Registry | Notes, selections: dict[str, Selection]) -> list[Problem]:
     """Two hospitals may number patients alike, so only the user can tell if these are the same."""
     external = selections.get("external")
     if not (external and section.patient and section.patient in external.table):
@@ -255,5 +255,5 @@ def _overlap(section: Registry | Notes, selections: dict[str, Selection]) -> lis
     known = selections["development"].patients.str.lower()
     if shared := found_in(external.patients.str.lower(), known).sum():
         problem = f"has a development patient's number in {shared:,} of its rows"
-        return [Doubt("overlap", section.patient, problem, "external")]
+        return [Problem("overlap", section.patient, problem, "external")]
     return []

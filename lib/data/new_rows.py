@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.data.cohort import Cohort
-from lib.data.doubts import quartiles, unit_shift
 from lib.data.read import read_table
+from lib.data.study import Variable
+from lib.data.suspect_columns import quartiles, unit_shift
 from lib.data.table import Table, column_key
 from lib.data.values import USUAL_MISSING, Unreadable, parse
 from lib.data.variables import as_column, read_variable
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
-from lib.study import Variable
 
 Descriptions = Mapping[str, Mapping[str, Any]]
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.data.dates import to_dates
 from lib.data.read import read_table
+from lib.data.study import Filter, Notes, Outcome, Registry
 from lib.data.table import Table, column_key, found_in
-from lib.data.values import fold, parse, to_dates, to_flags
+from lib.data.values import parse, plain_spelling, to_flags
 from lib.errors import InputError
-from lib.study import Filter, Notes, Outcome, Registry
 
 NOTE_WINDOW_DAYS = 30
 MISSING_FIX = ", or add it to `missing` if it means not recorded"
@@ -199,7 +200,7 @@ def _split(
 
 def _wording(rows: Selection, text: str) -> pd.Series:
     """Notes that differ only in case or spacing are identical. Blank ones are not."""
-    return rows.table.text(text).map(lambda note: fold(note) or None)
+    return rows.table.text(text).map(lambda note: plain_spelling(note) or None)
 
 
 def join_patients(patients: pd.Series, shared: pd.Series) -> pd.Series:

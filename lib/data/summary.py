@@ -7,8 +7,8 @@ import pandas as pd
 
 from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort, Dataset
+from lib.data.study import Section, Study
 from lib.privacy import MIN_PATIENTS
-from lib.study import Section, Study
 
 
 def summarise(study: Study) -> str:

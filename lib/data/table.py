@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
-from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Unreadable, fold
+from lib.base.arrays import Array
+from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Unreadable, plain_spelling
 from lib.errors import InputError
 
 
 def column_key(name: str) -> str:
     """Column names match whatever their case, and whether they use spaces or underscores."""
-    return fold(name).replace(" ", "_")
+    return plain_spelling(name).replace(" ", "_")
 
 
 def _plain_numbers(keys: pd.Index, mark: str) -> Array:
@@ -37,7 +37,8 @@ class Table:
     """`cells` holds text, indexed by row number as a spreadsheet would show it.
 
     `decimal` is the file's usual decimal mark, or "" if that is unclear. `missing` lists the codes
-    for "not recorded", beside the usual ones.
+    for "not recorded", beside the usual ones. `hidden_rows` are those that a workbook hides, `key`
+    is a column that the format itself marks as the id, and `remarks` say how the file was read.
     """
 
     path: Path
@@ -45,6 +46,9 @@ class Table:
     header_row: int
     decimal: str
     missing: Sequence[str] = ()
+    hidden_rows: Sequence[int] = ()
+    key: str | None = None
+    remarks: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -79,7 +83,9 @@ class Table:
         codes, distinct = pd.factorize(self.text(name))
         distinct = distinct.str.strip()
         keys = distinct.str.lower()
-        signs = {*USUAL_MISSING, *map(fold, self.missing)} - set(map(fold, keep))
+        signs = {*USUAL_MISSING, *map(plain_spelling, self.missing)} - set(
+            map(plain_spelling, keep)
+        )
         absent = keys.isin(signs)
         if self.missing:
             absent |= keys.str.replace(ZERO_FRACTION, r"\1", regex=True).isin(signs)

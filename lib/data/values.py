@@ -1,4 +1,4 @@
-"""What a piece of text means: a number, a yes or no, a category or a date.
+"""What a piece of text means: a number, a yes or no, or a category.
 
 Each parser takes the distinct values of one column, stripped and with missing ones removed.
 """
@@ -8,9 +8,8 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 
 # "None" and "unknown" are left out on purpose: both are real categories in registries.
 USUAL_MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>", ".", r"\n"})
@@ -28,13 +27,6 @@ _WRITTEN_WITH = {
     )
     for mark, group in [(".", ","), (",", ".")]
 }
-_TIME = r"(?:[ T]\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)?"
-_ISO_DATE = re.compile(rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}(?:Z| ?[-+]\d\d:?\d\d)?")
-_NUMERIC_DATE = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d){_TIME}")
-_OTHER_DATE = re.compile(
-    rf"(?:\d\d?[- ]?[A-Za-z]{{3,9}}[- ]?(?:\d{{4}}|\d\d)|[A-Za-z]{{3,9}} \d\d?,? \d{{4}}"
-    rf"|(?:19|20)\d\d[01]\d[0-3]\d){_TIME}"
-)
 
 
 class Unreadable(ValueError):
@@ -46,10 +38,10 @@ class Unreadable(ValueError):
         self.problem = problem
 
 
-def fold(text: str) -> str:
+def plain_spelling(text: str) -> str:
     """The form in which two spellings of one value are equal.
 
-    >>> fold("  Mitral  VALVE "), fold("2.0")
+    >>> plain_spelling("  Mitral  VALVE "), plain_spelling("2.0")
     ('mitral valve', '2')
     """
     return _ZERO_FRACTION.sub(r"\1", " ".join(unicodedata.normalize("NFKC", text).split())).lower()
@@ -100,7 +92,7 @@ def to_numbers(values: Sequence[str], decimal: str = ".") -> Array:
 
 def to_flags(values: Sequence[str]) -> Array:
     """1 for yes, 0 for no and NaN for anything else."""
-    keys = map(fold, values)
+    keys = map(plain_spelling, values)
     return np.array(
         [1.0 if _YES.fullmatch(k) else 0.0 if _NO.fullmatch(k) else np.nan for k in keys]
     )
@@ -111,45 +103,14 @@ def parse(
 ) -> Array:
     """Values of a variable type as floats. A category is its place in `levels`, or NaN."""
     if kind == "number":
-        return _all_read(to_numbers(values, decimal), "is not a number")
+        return all_read(to_numbers(values, decimal), "is not a number")
     if kind == "binary":
-        return _all_read(to_flags(values), "is not yes or no (1/0, yes/no, Y/N or true/false)")
-    places = {fold(level): place for place, level in enumerate(levels or [])}
-    return np.array([places.get(fold(value), np.nan) for value in values], dtype=float)
+        return all_read(to_flags(values), "is not yes or no (1/0, yes/no, Y/N or true/false)")
+    places = {plain_spelling(level): place for place, level in enumerate(levels or [])}
+    return np.array([places.get(plain_spelling(value), np.nan) for value in values], dtype=float)
 
 
-def looks_like_date(value: str) -> bool:
-    return any(form.fullmatch(value) for form in (_ISO_DATE, _NUMERIC_DATE, _OTHER_DATE))
-
-
-def to_dates(values: Sequence[str]) -> Array:
-    """Dates and times. 01/02/2024 is read only if another value shows which part is the day.
-
-    >>> to_dates(["01/02/2024", "13/02/2024"]).astype("datetime64[D]").astype(str).tolist()
-    ['2024-02-01', '2024-02-13']
-    """
-    # pandas would complete a bare "2024" or "May" to a date.
-    text = pd.Series([value if looks_like_date(value) else None for value in values], dtype="str")
-    parts = text.str.extract(f"^{_NUMERIC_DATE.pattern}$").astype(float)
-    day_first, month_first = parts[0] > 12, parts[1] > 12
-    unsure = parts[0].notna() & (parts[0] != parts[1])
-    if month_first.any():
-        unsure = day_first
-    elif day_first.any():
-        unsure = parts[2] < 100  # 24-01-31 may have the year first.
-    if unsure.any():
-        raise Unreadable(
-            unsure.argmax(),
-            "is in a column that does not show the order of day, month and year. "
-            "Write dates as 2024-01-31",
-        )
-    iso = r"\3-\2-\1" if day_first.any() else r"\3-\1-\2"
-    text = text.str.replace(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", iso, regex=True)
-    dates = pd.to_datetime(text, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
-    return _all_read(dates.to_numpy("datetime64[us]"), "is not a date such as 2024-01-31")
-
-
-def _all_read(parsed: Array, problem: str) -> Array:
+def all_read(parsed: Array, problem: str) -> Array:
     if (unread := np.isnan(parsed)).any():
         raise Unreadable(int(unread.argmax()), f"{problem}. Correct it")
     return parsed

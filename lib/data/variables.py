@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.data.study import Variable
 from lib.data.table import Column
-from lib.data.values import Unreadable, fold, parse, to_flags, to_numbers
+from lib.data.values import Unreadable, parse, plain_spelling, to_flags, to_numbers
 from lib.privacy import MIN_PATIENTS
-from lib.study import Variable
 
 POOLED = "(rare values)"
 _FIX = ", add it to `missing` if it means not recorded, or declare the column `type: category`"
@@ -90,7 +90,9 @@ def _commonest_spellings(column: Column) -> list[str]:
     counts: Counter[str] = Counter()
     for value, count in zip(column.values, column.counts.tolist(), strict=True):
         counts[" ".join(value.split())] += count
-    spellings = {fold(value): value for value in sorted(counts, key=lambda v: (counts[v], v))}
+    spellings = {
+        plain_spelling(value): value for value in sorted(counts, key=lambda v: (counts[v], v))
+    }
     return [spellings[key] for key in sorted(spellings)]
 
 

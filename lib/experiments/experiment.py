@@ -13,14 +13,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks, number_groups
+from lib.base.splits import assign_folds, hold_out
 from lib.data.cohort import Cohort, Dataset
 from lib.errors import InputError
-from lib.estimator import RiskModel, Risks, number_groups
 from lib.experiments.cache import Entry
-from lib.experiments.fitting import PerOutcome, Tables, fit_and_predict, fit_imputer
+from lib.experiments.fitting import Inputs, PerOutcome, fit_and_predict, fit_imputer
 from lib.experiments.runner import Runner, Task
-from lib.splits import assign_folds, hold_out
 
 SCORE = "Existing score"
 
@@ -72,7 +72,7 @@ class Experiment:
         seed: int = 0,
     ) -> None:
         runner = runner or Runner()
-        self.cohorts = {"internal": dataset.development, **dataset.validation}
+        self.cohorts = {"development": dataset.development, **dataset.validation}
         self.outcomes = list(dataset.development.outcomes.columns)
         self.splits = {n: splits[n] if isinstance(splits, Mapping) else splits for n in models}
         tables = self._tables(lambda cohort: cohort.data)
@@ -94,11 +94,11 @@ class Experiment:
         entries = dict(zip(order, runner.run([tasks[key] for key in order]), strict=True))
         self._entries: dict[tuple[str, int], Entry] = {key: entries[key] for key in tasks}
 
-    def _tables(self, predictors: Callable[[Cohort], pd.DataFrame | None]) -> Tables:
+    def _tables(self, predictors: Callable[[Cohort], pd.DataFrame | None]) -> Inputs:
         data = {name: predictors(cohort) for name, cohort in self.cohorts.items()}
-        development = self.cohorts["internal"]
+        development = self.cohorts["development"]
         present = {name: frame for name, frame in data.items() if frame is not None}
-        return Tables(present, development.outcomes, number_groups(development.patients))
+        return Inputs(present, development.outcomes, number_groups(development.patients))
 
     def model(self, name: str, split: int = 0) -> Any:
         """The fitted model."""
@@ -107,7 +107,7 @@ class Experiment:
     def predictions(self, outcome: str | None = None, cohort: str | None = None) -> pd.DataFrame:
         """The held-out predictions of one outcome, by default the headline one.
 
-        They are for every cohort, unless `cohort` is "internal" or a validation cohort's name.
+        They are for every cohort, unless `cohort` is "development" or a validation cohort's name.
 
         The columns are model, cohort, split, id, patient, outcome, label, risk, lower, upper,
         epistemic and prevalence (of the training rows), and `row`, the position in the cohort.
@@ -119,14 +119,14 @@ class Experiment:
         if cohort and cohort not in cohorts:
             raise InputError(f"The cohorts with {outcome!r} are: {', '.join(cohorts)}.")
         cohorts = {cohort: cohorts[cohort]} if cohort else cohorts
-        parts, no_test_rows = [], {"internal": np.zeros((len(Risks._fields), 0), np.float32)}
+        parts, no_test_rows = [], {"development": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
             for scored, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
                 if scored not in cohorts:
                     continue
                 labels = cohorts[scored].outcomes[outcome].to_numpy()
-                internal = scored == "internal"
+                internal = scored == "development"
                 rows = self.splits[name][split].test if internal else np.arange(len(labels))
                 known = ~np.isnan(labels[rows])
                 columns = {

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from lib.arrays import Array
-from lib.estimator import RiskModel, Risks
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks
 
 
-class Tables(NamedTuple):
-    """Predictors by cohort ("internal" is development), and development's labels and patients."""
+class Inputs(NamedTuple):
+    """Predictors by cohort, and the development cohort's labels and patients."""
 
     data: dict[str, pd.DataFrame]
     outcomes: pd.DataFrame
@@ -43,17 +43,17 @@ class PerOutcome(RiskModel):
         return Risks.without_interval(np.column_stack(risks))
 
 
-def fit_imputer(tables: Tables, imputer: BaseEstimator, train: Array) -> dict[str, Any]:
-    return {"model": clone(imputer).fit(tables.data["internal"].iloc[train])}
+def fit_imputer(tables: Inputs, imputer: BaseEstimator, train: Array) -> dict[str, Any]:
+    return {"model": clone(imputer).fit(tables.data["development"].iloc[train])}
 
 
-def fit_and_predict(tables: Tables, model: RiskModel, train: Array, test: Array) -> dict[str, Any]:
+def fit_and_predict(tables: Inputs, model: RiskModel, train: Array, test: Array) -> dict[str, Any]:
     """The model, its training prevalence, and by outcome each cohort's (4, rows) of `Risks`."""
-    data = tables.data["internal"]
+    data = tables.data["development"]
     model = clone(model).fit(data.iloc[train], tables.outcomes.iloc[train], tables.groups[train])
     risks = {
         cohort: np.array(model.predict_risk(rows), dtype=np.float32)
-        for cohort, rows in (tables.data | {"internal": data.iloc[test]}).items()
+        for cohort, rows in (tables.data | {"development": data.iloc[test]}).items()
         if len(rows)
     }
     by_outcome = {

@@ -13,13 +13,13 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from lib.arrays import Array
-from lib.estimator import RiskModel, Risks, number_groups
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks, number_groups
+from lib.base.recalibration import cross_entropy
+from lib.base.splits import hold_out
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context, values_in_context
 from lib.notes.tokens import MAX_TOKENS, common_words, tokenise
-from lib.recalibration import cross_entropy
-from lib.splits import hold_out
 
 # Keeps the logarithm of a zero, or of a stray long number, finite.
 PLAUSIBLE = (0.01, 10_000)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.errors import InputError
 
 VALIDATION_SHARE = 0.15

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.notes.encoding import Batch, Note
 
 # An analyte that hardly varies in training must not turn a new value into a huge score.
@@ -84,7 +84,7 @@ class WindowAttention(nn.Module):
         return attended + numbers if self.residual else attended, weights
 
 
-class Tables(NamedTuple):
+class Vectors(NamedTuple):
     """A batch's table of vectors before and after attention, and the attention weights."""
 
     scaled: Tensor
@@ -106,15 +106,15 @@ class Embedding(nn.Module):
         self.words, self.scalenum, self.attention = words, scalenum, attention
         self.tagged = tagged
 
-    def forward(self, batch: Batch) -> Tables:
+    def forward(self, batch: Batch) -> Vectors:
         words = self.words.weight.index_select(0, batch.words)
         if self.scalenum is None:
-            return Tables(words, words, None)
+            return Vectors(words, words, None)
         numbers = self.scalenum(batch)
         if self.tagged:
             numbers = numbers + words.index_select(0, batch.tags)
         scaled = torch.cat([words, numbers])
         if self.attention is None:
-            return Tables(scaled, scaled, None)
+            return Vectors(scaled, scaled, None)
         attended, weights = self.attention(scaled, batch)
-        return Tables(scaled, torch.cat([words, attended]), weights)
+        return Vectors(scaled, torch.cat([words, attended]), weights)

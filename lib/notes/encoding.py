@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.notes.context import Context, Value
 from lib.notes.tokens import BOUNDARY, common_words, number_value, tokenise
 

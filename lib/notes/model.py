@@ -21,9 +21,12 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks
+from lib.base.recalibration import fit_near
+from lib.base.seeding import torch_seed
+from lib.base.splits import hold_out
 from lib.errors import InputError
-from lib.estimator import RiskModel, Risks
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context
 from lib.notes.embeddings import Embedding, ScaleNum, WindowAttention
@@ -32,9 +35,6 @@ from lib.notes.network import Network, Trainer
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM
 from lib.notes.tokens import MAX_TOKENS, tokenise
-from lib.recalibration import fit_near
-from lib.seeding import torch_seed
-from lib.splits import hold_out
 
 EPOCHS = {"textcnn": 100, "textlstm": 50}
 DROPOUT = {"textcnn": 0.5, "textlstm": 0.0}

@@ -13,12 +13,12 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.recalibration import cross_entropy
 from lib.notes.embeddings import Embedding
 from lib.notes.encoding import Batch, Note
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM, similar_lengths
-from lib.recalibration import cross_entropy
 
 MOST_NOTES = 256  # in memory at once
 

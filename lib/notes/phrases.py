@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.notes.encoding import Batch
 from lib.notes.model import NoteModel
 from lib.notes.tokens import BOUNDARY, tokenise

@@ -14,9 +14,9 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.estimator import number_groups
 from lib.errors import InputError
-from lib.estimator import number_groups
 from lib.notes.common import as_texts
 from lib.notes.encoding import Note
 from lib.notes.model import NoteModel

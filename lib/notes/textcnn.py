@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.notes.encoding import Batch
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.notes.encoding import Batch
 
 # Measured on a CPU, in tokens' worth of work: starting a part, and each of its time steps.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 
 DATE, TIME, BOUNDARY = "_date_", "_time_", "_stop_"
 MAX_TOKENS = 3000

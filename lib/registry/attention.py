@@ -5,12 +5,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu, softplus
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 
 _SCORE_LIMIT = 6.0  # keeps exp(score) in range without a pass over each row for its maximum
 
 
-class Tokens:
+class KnotCoder:
     """Codes a value as a mixture of the two knots around it. Each knot is one token.
 
     Each variable has one more token, for "not recorded". A row becomes a vector over all tokens,
@@ -54,7 +54,7 @@ class AttentionPool(nn.Module):
     shape: Tensor
 
     def __init__(
-        self, tokens: Tokens, outcomes: int, width: int, heads: int, spread: float
+        self, tokens: KnotCoder, outcomes: int, width: int, heads: int, spread: float
     ) -> None:
         super().__init__()
         variables, score = len(tokens.knots), torch.tensor(tokens.score, dtype=torch.float32)

@@ -9,12 +9,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from lib.arrays import Array
-from lib.estimator import RiskModel
-from lib.registry.attention import AttentionNetwork, Tokens
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel
+from lib.base.seeding import torch_seed
+from lib.registry.attention import AttentionNetwork, KnotCoder
 from lib.registry.knots import place_knots
 from lib.registry.schema import Schema
-from lib.seeding import torch_seed
 
 _BLOCK = 2048  # rows scored together
 
@@ -42,7 +42,7 @@ class AttentionModel(RiskModel):
         for j, name in enumerate(self.schema_.names):
             if self.schema_.is_unordered(name):
                 scores[j] = np.zeros_like(scores[j])
-        self.tokens_ = Tokens(knots, scores)
+        self.coder_ = KnotCoder(knots, scores)
         self._start_network()
         return values
 
@@ -54,9 +54,9 @@ class AttentionModel(RiskModel):
     def _apply(self, function: Callable[[Tensor], Tensor], values: Array) -> Tensor:
         """`function` of every row's mixture of tokens, a block of rows at a time."""
         device = self.network_.offset.device
-        position, visible = self.tokens_.locate(values), torch.tensor(self._visible(values))
+        position, visible = self.coder_.locate(values), torch.tensor(self._visible(values))
         blocks = zip(position.split(_BLOCK), visible.split(_BLOCK), strict=True)
-        return torch.cat([function(self.tokens_.mix(p, v).to(device)).cpu() for p, v in blocks])
+        return torch.cat([function(self.coder_.mix(p, v).to(device)).cpu() for p, v in blocks])
 
     @property
     def variables_(self) -> list[str]:
@@ -69,7 +69,7 @@ class AttentionModel(RiskModel):
     @torch.no_grad()
     def embeddings(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A vector for each variable (its mean over its knots) and for each outcome (its query)."""
-        pool, owner = self.network_.pool, self.tokens_.owner
+        pool, owner = self.network_.pool, self.coder_.owner
         is_knot = np.diff(owner, append=-1) == 0
         knots = pd.DataFrame(pool.embeddings().numpy()[is_knot])
         variables = knots.groupby(owner[is_knot]).mean().set_axis(self.variables_)
@@ -79,13 +79,13 @@ class AttentionModel(RiskModel):
     def _state(self) -> dict[str, Any]:
         return {
             "schema": asdict(self.schema_),
-            "knots": self.tokens_.knots,
-            "scores": self.tokens_.scores,
+            "knots": self.coder_.knots,
+            "scores": self.coder_.scores,
             "weights": {name: w.numpy() for name, w in self.network_.state_dict().items()},
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.schema_ = Schema(**state["schema"])
-        self.tokens_ = Tokens(state["knots"], state["scores"])
+        self.coder_ = KnotCoder(state["knots"], state["scores"])
         self._start_network()
         self.network_.load_state_dict({n: torch.tensor(w) for n, w in state["weights"].items()})

@@ -10,8 +10,8 @@ from scipy.special import expit, logit
 from sklearn.base import clone
 from torch.nn.functional import softplus
 
-from lib.arrays import Array
-from lib.estimator import Risks
+from lib.base.arrays import Array
+from lib.base.estimator import Risks
 from lib.registry.imputation import Imputer, partial_variables
 from lib.registry.rebalancing import RebalancedModel, normal_risks, rebalance
 from lib.registry.schema import Schema, as_frame

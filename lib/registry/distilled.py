@@ -12,8 +12,8 @@ from scipy.special import expit, logit
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from lib.arrays import Array
-from lib.estimator import Risks
+from lib.base.arrays import Array
+from lib.base.estimator import Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.rebalancing import normal_risks
@@ -59,7 +59,7 @@ class DistilledUAN(AttentionModel):
     random_state: int = 0
 
     def _build(self) -> AttentionNetwork:
-        pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, self.heads, spread=0.5)
+        pool = AttentionPool(self.coder_, len(self.outcomes_), self.width, self.heads, spread=0.5)
         return AttentionNetwork(pool, self.hidden, 2, NormalHead())
 
     def _visible(self, values: Array) -> Array:
@@ -80,7 +80,7 @@ class DistilledUAN(AttentionModel):
         taught = teach(design, basis, labels, groups, folds, float(rate), self.random_state)
         self.teacher_log_odds_ = taught
         soft = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
-        self._train(self.tokens_.locate(values), torch.tensor(soft))
+        self._train(self.coder_.locate(values), torch.tensor(soft))
 
     def _train(self, position: Tensor, targets: Tensor) -> None:
         rng = np.random.default_rng(self.random_state)
@@ -98,7 +98,7 @@ class DistilledUAN(AttentionModel):
         emphasis = (4 * baseline.sigmoid() * (-baseline).sigmoid()).rsqrt()
 
         def forward(row: Tensor, keep: Tensor) -> tuple[Tensor, ...]:
-            return network(self.tokens_.mix(position[row], keep).to(self.device)).unbind(-1)
+            return network(self.coder_.mix(position[row], keep).to(self.device)).unbind(-1)
 
         for step in range(steps):
             row = torch.tensor(rng.integers(len(position), size=self.batch_size))

@@ -13,7 +13,7 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.registry.schema import Schema
 
 _BLOCK = 8192  # rows imputed together: few enough to stay in the processor's cache

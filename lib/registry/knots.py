@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.privacy import MIN_PATIENTS
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from lib.arrays import Array
-from lib.estimator import RiskModel, Risks, number_groups
-from lib.recalibration import fit_near, shift_to
-from lib.splits import hold_out
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks, number_groups
+from lib.base.recalibration import fit_near, shift_to
+from lib.base.splits import hold_out
 from lib.stats import Z_95
 
 

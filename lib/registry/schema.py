@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.errors import InputError
 
 

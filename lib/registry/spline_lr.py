@@ -9,8 +9,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import expit, logit
 
-from lib.arrays import Array
-from lib.estimator import RiskModel, Risks
+from lib.base.arrays import Array
+from lib.base.estimator import RiskModel, Risks
 from lib.registry.knots import place_knots
 from lib.registry.rebalancing import normal_risks
 from lib.registry.schema import Schema

@@ -4,11 +4,11 @@ import numpy as np
 import xgboost
 from scipy.special import logit
 
-from lib.arrays import Array
-from lib.recalibration import fit_near, shift_to
+from lib.base.arrays import Array
+from lib.base.recalibration import fit_near, shift_to
+from lib.base.splits import assign_folds
 from lib.registry.boosting import boost
 from lib.registry.spline_lr import SplineBasis, fit_ridge
-from lib.splits import assign_folds
 
 MOST_ROWS = 250_000  # that the teacher learns one outcome from
 

@@ -10,14 +10,14 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import betaincinv, logit
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.estimator import Risks
+from lib.base.splits import hold_out
 from lib.errors import InputError
-from lib.estimator import Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.beta import LATENT, PosteriorHead, VariationalHead, beta_loss
 from lib.registry.rebalancing import RebalancedModel, correct
-from lib.splits import hold_out
 
 
 def draw_balanced(
@@ -61,7 +61,7 @@ class UAN(AttentionModel, RebalancedModel):
     random_state: int = 0
 
     def _build(self) -> AttentionNetwork:
-        pool = AttentionPool(self.tokens_, len(self.outcomes_), self.width, heads=1, spread=0.1)
+        pool = AttentionPool(self.coder_, len(self.outcomes_), self.width, heads=1, spread=0.1)
         if self.uncertainty == "gvi":
             return AttentionNetwork(pool, self.width, 2, VariationalHead())
         if self.uncertainty == "pn":
@@ -72,7 +72,7 @@ class UAN(AttentionModel, RebalancedModel):
         values = self._prepare(X)
         rng = np.random.default_rng(self.random_state)
         held = hold_out(labels, groups, 0.1)
-        position, visible = self.tokens_.locate(values), torch.tensor(self._visible(values))
+        position, visible = self.coder_.locate(values), torch.tensor(self._visible(values))
         network = deepcopy(self.network_.to(self.device))
         weights, averages = list(network.parameters()), list(self.network_.parameters())
         optimiser = torch.optim.AdamW(
@@ -90,7 +90,7 @@ class UAN(AttentionModel, RebalancedModel):
                 # A uniform keep rate makes the size of the subset uniform.
                 noise = torch.tensor(rng.random((len(row), values.shape[1] + 1), dtype=np.float32))
                 keep = visible[row] & (noise[:, 1:] < noise[:, :1])
-                mixture = self.tokens_.mix(position[row], keep).to(self.device)
+                mixture = self.coder_.mix(position[row], keep).to(self.device)
                 counts = network(mixture, outcome.to(self.device))
                 optimiser.zero_grad()
                 beta_loss(counts, label.to(self.device), self.kl_weight).mean().backward()

@@ -20,7 +20,7 @@ def validation_predictions(results: Experiment) -> pd.DataFrame:
 
     Only the networks keep such rows, so other models are left out.
     """
-    patients, parts = results.cohorts["internal"].patients.to_numpy(), []
+    patients, parts = results.cohorts["development"].patients.to_numpy(), []
     for name, splits in results.splits.items():
         for split, (train, _) in enumerate(splits):
             if (rows := getattr(results.model(name, split), "validation_", None)) is not None:

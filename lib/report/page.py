@@ -14,7 +14,7 @@ from IPython.display import display
 from lib.errors import InputError
 from lib.privacy import spreadsheet_safe
 
-_FOLD_FROM = 25  # rows
+_COLLAPSE_FROM = 25  # rows
 _WORD = re.compile(r"[^\W\d]{3}")
 
 
@@ -44,7 +44,7 @@ class Page:
         name: str,
         caption: str,
         formats: str | dict[Any, Any] | None = None,
-        fold: bool | None = None,
+        collapse: bool | None = None,
     ) -> None:
         """Numbers show to 3 decimals unless `formats` says otherwise. Long tables fold away.
 
@@ -64,7 +64,7 @@ class Page:
             unbroken = {"selector": ", ".join(figures), "props": "white-space: nowrap"}
             style = style.set_table_styles([unbroken])
         body = f'<div class="scroll">{(style if indexed else style.hide()).to_html()}</div>'
-        if len(table) >= _FOLD_FROM if fold is None else fold:
+        if len(table) >= _COLLAPSE_FROM if collapse is None else collapse:
             self.html(f"<details><summary>{escape(caption)}</summary>{body}</details>")
         else:
             self.html(f'<p class="caption">{escape(caption)}</p>{body}')

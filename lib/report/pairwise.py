@@ -7,8 +7,8 @@ import pandas as pd
 from lib.stats.comparisons import corrected_t_test, holm, paired_test, student_t_test
 from lib.stats.metrics import auc_by_split, auc_influence, mean_influence
 
-PAPERS, SOUND = "p, paper's test", "p, allowing for shared patients"
-COLUMNS = ["First", "Second", "Gap", PAPERS, SOUND]
+PAPERS, CORRECTED = "p, paper's test", "p, allowing for shared patients"
+COLUMNS = ["First", "Second", "Gap", PAPERS, CORRECTED]
 
 
 def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.DataFrame:
@@ -19,7 +19,7 @@ def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.D
     patients, as `paired_auc_test`. A model for which the figure is undefined is left out.
     """
     figures, influences = {}, {}
-    internal = (rows["cohort"] == "internal").all()
+    internal = (rows["cohort"] == "development").all()
     for model, own in rows.groupby("model", observed=True):
         by_split = own.groupby("split")[mean_of].mean() if mean_of else auc_by_split(own)
         if by_split.notna().any():
@@ -39,7 +39,7 @@ def pairwise(rows: pd.DataFrame, folds: int, mean_of: str | None = None) -> pd.D
             sound = paired_test(gap, influences[first], influences[second])["p_value"]
         pairs.append((first, second, gap, student_t_test(figures[first], figures[second]), sound))
     table = pd.DataFrame(pairs, columns=COLUMNS)
-    return table.assign(**{test: holm(table[test]) for test in (PAPERS, SOUND)})
+    return table.assign(**{test: holm(table[test]) for test in (PAPERS, CORRECTED)})
 
 
 def show_p(p_value: float) -> str:
@@ -51,4 +51,4 @@ def show_p(p_value: float) -> str:
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-FORMATS = {"Gap": "{:+z.3f}", PAPERS: show_p, SOUND: show_p}
+FORMATS = {"Gap": "{:+z.3f}", PAPERS: show_p, CORRECTED: show_p}

@@ -10,16 +10,16 @@ from lib.report.chapter import PUBLISHED
 from lib.report.estimates import with_interval
 from lib.report.style import palette
 
-COHORTS = {"external": "External", "later": "Later", "internal": "Internal"}
+COHORTS = {"external": "External", "later": "Later", "development": "Development"}
 PLACES = {
     "external": "in the external cohort",
     "later": "in the later cohort",
-    "internal": "in cross-validation",
+    "development": "in cross-validation",
 }
 
 
 def reported_cohort(results: Experiment) -> str:
-    """The sternest test that has the headline outcome: external, else later, else internal."""
+    """The sternest test that has the headline outcome: external, else later, else development."""
     return next(
         name
         for name in COHORTS
@@ -41,7 +41,7 @@ def by_outcome_and_cohort(
 
 def with_labels(table: pd.DataFrame, results: Experiment) -> pd.DataFrame:
     """The table with its index, such as its outcomes and cohorts, as a reader should see it."""
-    labels = results.cohorts["internal"].outcome_labels
+    labels = results.cohorts["development"].outcome_labels
     for level, names in {"outcome": labels, "cohort": COHORTS}.items():
         if level in table.index.names:
             table = table.rename(names, level=level)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from lib.study import Timing
+from lib.data.study import Timing
 
 INTENDED_USE = "For research, not for patient care."
 MOCK_WARNING = "This model was trained on mock data: its risks say nothing about a real patient."

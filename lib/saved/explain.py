@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.errors import InputError
 from lib.saved.model import SavedModel
 

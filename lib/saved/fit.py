@@ -10,6 +10,7 @@ from lib.catalogue import RECOMMENDED, Source, check_models, listing, make_model
 from lib.data.checks import require_sound
 from lib.data.cohort import Cohort
 from lib.data.new_rows import Descriptions, describe_variables, parse_fields
+from lib.data.study import Study
 from lib.data.table import column_key
 from lib.devices import check_device
 from lib.errors import InputError
@@ -20,7 +21,6 @@ from lib.saved import folder
 from lib.saved.card import INTENDED_USE, Card, NoteColumns, OutcomeCard, RegistryColumns
 from lib.saved.model import SavedModel, load_model, parts_of
 from lib.saved.small_counts import without_small_counts
-from lib.study import Study
 from lib.workspace import Workspace
 
 
@@ -81,10 +81,10 @@ def _recommended(work: Workspace) -> str:
 
 
 def _untrained(name: str, work: Workspace, epochs: int | None, device: str) -> Any:
-    wherever: dict[str, Any] = {"device": device, "recalibrate": True}
+    overrides: dict[str, Any] = {"device": device, "recalibrate": True}
     if epochs is not None:
-        wherever |= {"epochs": epochs, "patience": None, "keep_best": False}
-    estimator = make_model(name, work.study, work.profile, **wherever)
+        overrides |= {"epochs": epochs, "patience": None, "keep_best": False}
+    estimator = make_model(name, work.study, work.profile, **overrides)
     settings = estimator.get_params()
     if epochs is not None and not any(key.split("__")[-1] == "epochs" for key in settings):
         raise InputError(f"The model {name} is not trained in epochs. Leave out --epochs.")

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.sources import Sources, sources_of
 from lib.data.read import Rows, path_of
 from lib.saved import folder
 from lib.saved.card import MOCK_WARNING, Card
 from lib.saved.rows import read_rows, some_ids
-from lib.sources import Sources, sources_of
 
 
 class Parts(NamedTuple):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from lib.base.sources import sources_of
 from lib.data.new_rows import NewRows, read_new_rows
 from lib.data.read import Rows, read_table
 from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
 from lib.data.table import Table
 from lib.errors import InputError
 from lib.saved.card import Card, NoteColumns
-from lib.sources import sources_of
 
 
 def some_ids(ids: Collection[str]) -> str:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
+from lib.base.sources import sources_of
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
-from lib.sources import sources_of
 
 
 def without_small_counts(cohort: Cohort, linked: bool, tell: Callable[[str], None]) -> Cohort:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit, logit
 
-from lib.arrays import Array
-from lib.splits import assign_folds
+from lib.base.arrays import Array
+from lib.base.splits import assign_folds
 from lib.stats import Z_95
 
 # A risk of exactly 0 or 1 has no logit.

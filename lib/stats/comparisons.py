@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtr, stdtrit
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.stats import Z_95
 from lib.stats.metrics import auc_influence, standard_error
 

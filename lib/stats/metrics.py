@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.stats import Z_95
 
 

@@ -12,11 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+from lib.data.study import TIMINGS
 from lib.mock.notes import EXAMPLE_NOTES
 from lib.notes.context import forget_notes
 from lib.saved import SavedModel
 from lib.saved.card import MOCK_WARNING
-from lib.study import TIMINGS
 from lib.web import wording
 from lib.web.calculator import Calculator
 

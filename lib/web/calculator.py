@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from lib.data.new_rows import parse_fields
-from lib.notes.lab_analytes import load_analytes
 from lib.notes.labs import LabReader
+from lib.notes.labs.analytes import load_analytes
 from lib.saved import SavedModel
 from lib.saved.explain import has_ngrams
 from lib.web.wording import VERDICTS, against_baseline, in_words, percent, place

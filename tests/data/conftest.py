@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.study import Study
+from lib.data.study import Study
 
 
 @pytest.fixture

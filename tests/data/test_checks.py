@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from lib.data.checks import require_sound
-from lib.data.doubts import gives_away
+from lib.data.study import load_study
 from lib.data.summary import summarise
+from lib.data.suspect_columns import gives_away
 from lib.errors import InputError
-from lib.study import load_study
 
 ROWS = np.arange(300)
 NOISE = np.random.default_rng(1).normal(size=300).round(2)
@@ -105,10 +105,10 @@ def test_the_summary_accounts_for_rows_values_and_timing(frame, study_of):
 
 def test_checking_the_mock_study_imports_nothing_slow():
     script = """
-import sys, lib.study
+import sys, lib.data.study
 assert "pandas" not in sys.modules
 import lib.data.summary, lib.data.draft, lib.data.new_rows
-lib.data.summary.summarise(lib.study.load_study())
+lib.data.summary.summarise(lib.data.study.load_study())
 assert not {"sklearn", "scipy.stats", "torch"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -3,8 +3,8 @@ import pytest
 
 from lib.data.checks import require_sound
 from lib.data.draft import draft_study
+from lib.data.study import load_study
 from lib.errors import InputError
-from lib.study import load_study
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib.data.values import Unreadable, to_dates, to_flags, to_numbers
+from lib.data.dates import to_dates
+from lib.data.values import Unreadable, to_flags, to_numbers
 
 NAN = np.nan
 

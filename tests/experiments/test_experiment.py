@@ -80,8 +80,8 @@ def test_the_table_matches_the_fitted_models_and_the_cohorts(work):
         )
         np.testing.assert_allclose(rows[["risk", "label"]], expected.loc[rows["id"]], atol=1e-5)
         assert not {*rows["patient"]} & {*cohort.patients[splits[split].train]}
-    assert set(table["cohort"]) == {"internal", "external"}
-    assert set(experiment.predictions(experiment.outcomes[1])["cohort"]) == {"internal"}
+    assert set(table["cohort"]) == {"development", "external"}
+    assert set(experiment.predictions(experiment.outcomes[1])["cohort"]) == {"development"}
     for name, rows in table.groupby("cohort"):
         alone = experiment.predictions(cohort=name)
         assert alone.astype(object).to_numpy().tolist() == rows.astype(object).to_numpy().tolist()

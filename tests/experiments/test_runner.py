@@ -14,7 +14,7 @@ import pytest
 import lib
 from lib.errors import InputError
 from lib.experiments.fingerprint import Fingerprint
-from lib.experiments.fitting import Tables, fit_and_predict
+from lib.experiments.fitting import Inputs, fit_and_predict
 from lib.experiments.runner import Runner, Task
 from lib.registry.uan import UAN
 
@@ -32,7 +32,7 @@ def stamps(tasks):
 def fits(count=3):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(300, 3)))
-    tables = Tables({"internal": X}, (X[[0]] > 1).astype(float), np.arange(300))
+    tables = Inputs({"development": X}, (X[[0]] > 1).astype(float), np.arange(300))
     rows = np.arange(200), np.arange(200, 300)
     return [
         Task(fit_and_predict, tables, (UAN(epochs=3, random_state=i), *rows)) for i in range(count)
@@ -40,7 +40,7 @@ def fits(count=3):
 
 
 def risks(entries):
-    return np.stack([entry.read("outcome-0")["internal"] for entry in entries])
+    return np.stack([entry.read("outcome-0")["development"] for entry in entries])
 
 
 def test_only_new_work_is_done(empty_cache):

@@ -8,9 +8,9 @@ from scipy.special import logit
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
+from lib.base.splits import hold_out
 from lib.errors import InputError
 from lib.notes.model import NoteModel
-from lib.splits import hold_out
 
 ARCHITECTURES = ["textcnn", "textlstm"]
 EMBEDDINGS = ["basic", "rooc", "scalenum", "attntonum"]

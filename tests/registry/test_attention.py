@@ -2,13 +2,13 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
-from lib.registry.attention import AttentionPool, Tokens
+from lib.registry.attention import AttentionPool, KnotCoder
 
 KNOTS = [np.array([0.0, 1, 2]), np.array([0.0, 1]), np.array([5.0])]
 
 
 def test_a_value_mixes_the_knots_around_it():
-    tokens = Tokens(KNOTS, KNOTS)
+    tokens = KnotCoder(KNOTS, KNOTS)
     values = np.array([[0.25, np.nan, 9], [7, 1, 5]])
     keep = torch.tensor([[True, True, True], [True, False, True]])
     expected = [[0.75, 0.25, 0, 0, 0, 0, 1, 1, 0], [0, 0, 1, 0, 0, 0, 0, 1, 0]]
@@ -17,7 +17,7 @@ def test_a_value_mixes_the_knots_around_it():
 
 def test_the_table_product_equals_plain_softmax_attention():
     torch.manual_seed(0)
-    tokens = Tokens(KNOTS, KNOTS)
+    tokens = KnotCoder(KNOTS, KNOTS)
     pool = AttentionPool(tokens, outcomes=3, width=8, heads=2, spread=1)
     keep = torch.tensor([[True, True, False]])
     mixture = tokens.mix(tokens.locate(np.array([[2.0, 0, 5]])), keep)

@@ -100,7 +100,7 @@ def test_a_masked_value_cannot_affect_a_prediction(fitted, simulate, name):
     keep = np.random.default_rng(0).random(first.shape) < 0.5
 
     def output(values):
-        return model.network_(model.tokens_.mix(model.tokens_.locate(values), torch.tensor(keep)))
+        return model.network_(model.coder_.mix(model.coder_.locate(values), torch.tensor(keep)))
 
     assert torch.equal(output(first), output(np.where(keep, first, second)))
     assert not torch.equal(output(first), output(second))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from lib.data.load import load_registry
+from lib.data.study import load_study
 from lib.report.characteristics import MEDIAN, MISSING, account_for_gaps, characteristics, describe
-from lib.study import load_study
 
 
 def flags(no, yes, missing):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lib.data.study import Variable
 from lib.errors import InputError
 from lib.report.invented_patients import given_patients, made_up_patients
-from lib.study import Variable
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ def test_validation_rows_are_traced_to_their_patients_through_the_split():
     network = SimpleNamespace(validation_=pd.DataFrame({"row": [1], "label": [1], "risk": [0.7]}))
     splits = [Split(np.array([0, 2]), np.array([1])), Split(np.array([0, 1]), np.array([2]))]
     results = SimpleNamespace(
-        cohorts={"internal": cohort(["", "", ""], ["a", "b", "c"])},
+        cohorts={"development": cohort(["", "", ""], ["a", "b", "c"])},
         splits={"network": splits, "baseline": splits},
         model=lambda name, split: network if name == "network" else object(),
     )

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lib.errors import InputError
-from lib.notes import lab_words as words
-from lib.notes.lab_analytes import Analyte, Form, load_analytes
-from lib.notes.lab_clause import Number, numbers_after
+from lib.notes.labs import words
+from lib.notes.labs.analytes import Analyte, Form, load_analytes
+from lib.notes.labs.clause import Number, numbers_after
 
 LOOK_BACK = 60
 BETWEEN_NAMES = re.compile(r"(?:[ \t,/&|:()]|(?:and|to|his|her|the|an?|serum|levels?)\b){1,40}+")
@@ -31,7 +31,7 @@ class _Test:
     def __init__(self, name: str, analyte: Analyte, form: Form):
         self.name, self.analyte, self.form = name, analyte, form
         self.spellings = {unit: re.compile(words.unit_pattern(unit)) for unit in form.units}
-        self.exclude = frozenset(map(words.fold, analyte.exclude))
+        self.exclude = frozenset(map(words.lower_case, analyte.exclude))
         self.excluded = re.compile(rf"\b(?:{words.any_of(self.exclude)})[ -]{{0,2}}$")
 
     def measure(self, text: str, number: Number, nearby_unit: str | None = None) -> Lab | None:
@@ -92,7 +92,7 @@ class LabReader:
     def read(self, text: str) -> list[Lab]:
         """Every value in the text, in reading order."""
         # The leading space gives the first word a gap before it, and moves offsets by one.
-        folded = " " + words.fold(text)
+        folded = " " + words.lower_case(text)
         labs: list[Lab] = []
         position = 0
         while match := self._name.search(folded, position):
@@ -102,7 +102,7 @@ class LabReader:
 
     def _learn(self, synonyms: list[str], test: _Test, *others: None) -> None:
         for synonym in synonyms:
-            key = " ".join(words.fold(synonym).split())
+            key = " ".join(words.lower_case(synonym).split())
             owner = self._headings.setdefault(key, [test, *others])[0]
             if owner and owner.name != test.name:
                 raise InputError(

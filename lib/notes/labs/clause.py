@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lib.notes import lab_words as words
+from lib.notes.labs import words
 
 MOST_TOKENS_BETWEEN = 16
 # What may stand between the numbers of one list, as in "38 (H) and 2.1".

@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 from lib.errors import InputError
 
 

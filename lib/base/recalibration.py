@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 
 
 def cross_entropy(log_odds: Array, labels: Array) -> float:

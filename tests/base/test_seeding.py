@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
-from lib.seeding import torch_seed
+from lib.base.seeding import torch_seed
 
 
 def draw(seed):

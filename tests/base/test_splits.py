@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lib.estimator import number_groups
-from lib.splits import assign_folds, hold_out
+from lib.base.estimator import number_groups
+from lib.base.splits import assign_folds, hold_out
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

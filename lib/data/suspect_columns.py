@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from lib.arrays import Array
-from lib.data.cohort import Doubt
+from lib.base.arrays import Array
+from lib.data.cohort import Problem
+from lib.data.dates import looks_like_date
 from lib.data.table import Column
-from lib.data.values import decimal_marks, looks_like_date
+from lib.data.values import decimal_marks
 
 GIVE_AWAY_AUC = 0.95
 _ID_NAME = re.compile(
@@ -23,7 +24,7 @@ def named_like_id(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
 
-def wrong_kind(column: Column) -> Doubt | None:
+def wrong_kind(column: Column) -> Problem | None:
     """Whether a column holds dates, free text or identifiers."""
     sample, rows = column.values[:200], int(column.counts.sum())
     if not sample:
@@ -34,10 +35,10 @@ def wrong_kind(column: Column) -> Doubt | None:
     # Spreadsheets count days from 1900.
     serial = whole and _DATE_NAME.search(column.name) and 1000 < min(numbers) <= max(numbers) < 6e4
     if serial or np.mean([looks_like_date(value) for value in sample]) > 0.8:
-        return Doubt("date", column.name, "holds dates")
+        return Problem("date", column.name, "holds dates")
     words = np.mean([len(value.split()) for value in sample])
     if (words > 3 and distinct > 0.2 and len(sample) > 10) or (words > 20 and distinct > 0.02):
-        return Doubt("free_text", column.name, "holds free text")
+        return Problem("free_text", column.name, "holds free text")
     if whole:
         counter = distinct == 1 and set(np.diff(numbers)) == {1}
         marked = named_like_id(column.name) or min(numbers) >= 1e6
@@ -46,11 +47,11 @@ def wrong_kind(column: Column) -> Doubt | None:
         codes = np.mean([not decimal_marks(value) for value in sample]) > 0.5
         is_id = bool(codes) and (distinct > 0.3 or len(column.values) > 2000)
     if is_id and len(sample) >= 20:
-        return Doubt("identifier", column.name, "looks like an identifier")
+        return Problem("identifier", column.name, "looks like an identifier")
     return None
 
 
-def gives_away(name: str, values: pd.Series, outcomes: pd.DataFrame) -> Doubt | None:
+def gives_away(name: str, values: pd.Series, outcomes: pd.DataFrame) -> Problem | None:
     """Whether one variable predicts an outcome with an AUC above `GIVE_AWAY_AUC`.
 
     It may do so by its order, or by a few of its bands, such as being recorded at all.
@@ -80,7 +81,9 @@ def gives_away(name: str, values: pd.Series, outcomes: pd.DataFrame) -> Doubt | 
             ordered = _auc(events[1:], others[1:])
             auc = max(auc, ordered, 1 - ordered)
         if auc > GIVE_AWAY_AUC:
-            return Doubt("give_away", name, f"alone predicts {outcome!r} with an AUC of {auc:.3f}")
+            return Problem(
+                "give_away", name, f"alone predicts {outcome!r} with an AUC of {auc:.3f}"
+            )
     return None
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 
 
 class Sources(NamedTuple):

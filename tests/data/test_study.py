@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from lib.data.study import Filter, Notes, Outcome, Registry, Study, Variable, load_study
 from lib.errors import InputError
-from lib.study import Filter, Notes, Outcome, Registry, Study, Variable, load_study
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 REGISTRY = "registry:\n  path: a.csv\n  outcomes: [death]\n"
 
 

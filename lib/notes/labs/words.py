@@ -131,7 +131,7 @@ _SPELLINGS = {
 _SPELLINGS["umol"] = _SPELLINGS["µmol"]
 
 
-def fold(text: str) -> str:
+def lower_case(text: str) -> str:
     """Lower-case and unify look-alike characters, keeping every offset."""
     # İ is the one character whose lower case is longer.
     for old, new in zip("İμ–—−\u00a0\u2009\u202f\r", "iµ---   \n", strict=True):
@@ -141,7 +141,7 @@ def fold(text: str) -> str:
 
 def unit_pattern(unit: str) -> str:
     """A pattern for the usual spellings of a unit, such as "mg per deciliter" for mg/dL."""
-    parts = re.split(r"([/%])", fold(unit))
+    parts = re.split(r"([/%])", lower_case(unit))
     return "".join(_SPELLINGS.get(part, re.escape(part)) for part in parts) + "(?![a-z])"
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lib.arrays import Array
+from lib.base.arrays import Array
 
 
 def _strata_order(labels: Array, groups: Array, seed: int) -> Array:

@@ -1,0 +1,1 @@
+"""What every model is built on: its interface, inputs, seeds, splits and recalibration."""
