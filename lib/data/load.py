@@ -8,13 +8,15 @@ import pandas as pd
 
 from lib.base.arrays import Array
 from lib.data.cohort import Cohort, Dataset, Problem
+from lib.data.filters import MISSING_FIX, among
+from lib.data.names import mask_names
 from lib.data.read import read_table
-from lib.data.selection import MISSING_FIX, Selection, among, read_outcomes, select, source_columns
+from lib.data.selection import Selection, read_outcomes, select, source_columns
 from lib.data.study import Notes, Registry, Study, Variable
 from lib.data.suspect_columns import quartiles, unit_shift, wrong_kind
 from lib.data.table import Table, column_key, found_in
 from lib.data.values import parse, plain_spelling
-from lib.data.variables import read_variable, settle
+from lib.data.variables import column_of, read_variable, settle
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
 
@@ -33,13 +35,23 @@ def load_registry(study: Study) -> Dataset:
     changes: dict[str, Changes] = {cohort: [] for cohort in selections}
     variables, doubts, remarks = {}, [], []
     for name, declared in _predictors(section, table).items():
-        column = table.column(name, keep=declared.levels or [])
+        column = column_of(table, name, declared)
         if not column.values:
             remarks.append(f"Column {name!r} is empty, so it is taken as not collected.")
             changes["development"].append((name, "missing code", column.missing_codes))
             continue
         if doubt := wrong_kind(column):
             doubts.append(doubt)
+        if declared.levels or declared.codes:
+            whole = read_variable(column, settle(column, declared, None))
+            if (unknown := np.isnan(whole.as_read) & (column.codes >= 0)).any():
+                value = column.values[column.codes[unknown.argmax()]]
+                raise table.error(
+                    name,
+                    table.cells.index[unknown.argmax()],
+                    f"{value[:40]!r} is not among the variable's `levels`. Correct it, or add it "
+                    "to `levels` or `missing`",
+                )
         variable = settle(column, declared, patients)
         if variable.type == "number" and _few_have(column.codes >= 0, patients):
             remarks.append(
@@ -54,7 +66,7 @@ def load_registry(study: Study) -> Dataset:
             if name not in rows.table:
                 continue
             if cohort != "development":
-                column = rows.table.column(name, keep=declared.levels or [])
+                column = column_of(rows.table, name, declared)
             typed = read_variable(column, variable)
             changes[cohort] += [(name, reason, n) for reason, n in typed.changed.items()]
             if pd.notna(typed.values).any():
@@ -94,6 +106,8 @@ def load_notes(study: Study) -> Dataset:
             )
         if blank.any():
             remarks.append(f"Blank notes kept in the {cohort} cohort: {blank.sum():,}.")
+        if not study.patient_level:
+            text = mask_names(text, study.names)
         data[cohort] = {"text": text.mask(blank, "").array}
     return _dataset(study, section, selections, data, {}, {c: [] for c in data}, [], remarks)
 
@@ -103,7 +117,7 @@ def _predictors(section: Registry, table: Table) -> dict[str, Variable]:
     table.require("exclude", section.exclude)
     table.require("variables", section.variables)
     table.require("variable_sets", [n for each in section.variable_sets.values() for n in each])
-    roles = [section.id, section.patient, section.date, section.score, *section.exclude]
+    roles = [section.id, section.patient, section.date, section.score_column, *section.exclude]
     roles += [*source_columns(section.outcomes), *(outcome.name for outcome in section.outcomes)]
     taken = {column_key(name) for name in roles if name}
     spellings = {column_key(name): name for name in [*table.cells, *section.subgroups]}
@@ -157,13 +171,13 @@ def _dataset(
         outcomes, components = read_outcomes(table, section.outcomes)
         if outcomes.empty:
             raise InputError(f"{table.path}: the {cohort} cohort has no outcomes. Fill them in.")
-        for name in [*source_columns(section.outcomes), section.score]:
+        for name in [*source_columns(section.outcomes), section.score_column]:
             if name and name in table:
                 changes[cohort].append((name, "missing code", table.column(name).missing_codes))
         groups = {name: group(table) for name, group in groupers.items() if name in table}
         score = None
-        if section.score and section.score in table:
-            score = pd.Series(_numbers(table, section.score), name=section.score)
+        if section.score and section.score.column in table:
+            score = pd.Series(_numbers(table, section.score.column), name=section.score.column)
         changed = [change for change in changes[cohort] if change[2]]
         cohorts[cohort] = Cohort(
             data=pd.DataFrame(data[cohort], index, copy=False),
@@ -194,7 +208,7 @@ def _grouper(
     development: Table, name: str, declared: Variable, patients: Array | None
 ) -> Callable[[Table], pd.Categorical]:
     """How to group any table's rows by a column: by its levels, or by thirds of a number."""
-    column = development.column(name, keep=declared.levels or [])
+    column = column_of(development, name, declared)
     if not column.values:
         raise InputError(
             f"{development.path}, column {name!r} is empty. Remove it from `subgroups`."
@@ -204,7 +218,7 @@ def _grouper(
         variable = settle(column, Variable(type="category"), patients)
 
     def read(table: Table) -> Any:
-        return read_variable(table.column(name, keep=declared.levels or []), variable).values
+        return read_variable(column_of(table, name, declared), variable).values
 
     if variable.levels:
         return read

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
-from lib.data.dates import to_dates
+from lib.data.filters import MISSING_FIX, among, passes, read_dates
 from lib.data.read import read_table
-from lib.data.study import Filter, Notes, Outcome, Registry
+from lib.data.study import Notes, Outcome, Registry
 from lib.data.table import Table, column_key, found_in
-from lib.data.values import parse, plain_spelling, to_flags
+from lib.data.values import parse, plain_spelling
 from lib.errors import InputError
 
 NOTE_WINDOW_DAYS = 30
-MISSING_FIX = ", or add it to `missing` if it means not recorded"
 
 
 @dataclass(frozen=True)
@@ -96,12 +95,6 @@ def read_outcomes(table: Table, outcomes: list[Outcome]) -> tuple[pd.DataFrame, 
     return pd.DataFrame(found, index), pd.DataFrame(components, index)
 
 
-def among(values: list[str], wanted: list[str]) -> Array:
-    """1 for each value that is wanted, however either spells it, and otherwise 0."""
-    listed = ~np.isnan(parse(values, "category", wanted))
-    return 1.0 * (listed | np.isin(to_flags(values), to_flags(wanted)))
-
-
 def _read_flags(table: Table, name: str, positive: list[str]) -> Array:
     column = table.column(name, keep=positive)
     if positive:
@@ -120,8 +113,9 @@ def _eligible(path: Path, section: Registry | Notes, external: bool) -> Selectio
     if not external:
         table.require("outcome" if text else "outcomes", sources)
         table.require("subgroups", section.subgroups)
-        for key in ("id", "patient", "date", "note_date", "score"):
+        for key in ("id", "patient", "date", "note_date"):
             table.require(key, [getattr(section, key, None)])
+        table.require("score", [section.score_column])
     by_date = note_date in table
     ids = patients = table.ids(section.id if section.id in table else None, unique=not by_date)
     if section.patient and section.patient in table:
@@ -135,7 +129,7 @@ def _eligible(path: Path, section: Registry | Notes, external: bool) -> Selectio
         table.require("date", [section.date])
         rows = latest_notes(rows, section.date, note_date)
     for name, wanted in section.include.items():
-        rows = rows.keep(f"Included by {name}", _passes(rows.table, name, wanted))
+        rows = rows.keep(f"Included by {name}", passes(rows.table, name, wanted) == 1)
     outcomes, _ = read_outcomes(rows.table, section.outcomes)
     absent = [outcome.name for outcome in section.outcomes if outcome.name not in outcomes]
     if outcomes.empty or (absent and not external):
@@ -146,27 +140,9 @@ def _eligible(path: Path, section: Registry | Notes, external: bool) -> Selectio
     return rows.keep("Outcome recorded", outcomes.notna().any(axis=1))
 
 
-def _dates(table: Table, name: str) -> Array:
-    return table.column(name).read(to_dates, MISSING_FIX)
-
-
-def _passes(table: Table, name: str, wanted: Filter) -> Array:
-    column = table.column(name, keep=wanted.values)
-    if wanted.values:
-        return column.read(lambda values: among(values, wanted.values)) == 1
-    if isinstance(wanted.min or wanted.max, datetime.date):
-        values = _dates(table, name).astype("datetime64[D]")
-    else:
-        values = column.read(lambda v: parse(v, "number", decimal=table.decimal), MISSING_FIX)
-    low, high = (
-        values if x is None else np.array(x, values.dtype) for x in (wanted.min, wanted.max)
-    )
-    return (values >= low) & (values <= high)
-
-
 def latest_notes(rows: Selection, date: str, note_date: str) -> Selection:
     """A note dated the day of surgery may follow it, so it counts only if times show otherwise."""
-    surgery, written = _dates(rows.table, date), _dates(rows.table, note_date)
+    surgery, written = read_dates(rows.table, date), read_dates(rows.table, note_date)
     day = "datetime64[D]"
     days = surgery.astype(day) - written.astype(day)
     timed = written != written.astype(day)
@@ -182,7 +158,7 @@ def _split(
     rows: Selection, date: str, start: datetime.date, text: str | None
 ) -> dict[str, Selection]:
     """Overlaps go before the split, so that both cohorts' flows account for the whole table."""
-    dates = pd.Series(_dates(rows.table, date), rows.ids.index)
+    dates = pd.Series(read_dates(rows.table, date), rows.ids.index)
     rows = rows.keep(f"Has a date in {date}", dates.notna())
     late = dates.dropna() >= pd.Timestamp(start)
     overlaps = {"Not a later row of a development patient": rows.patients}

@@ -78,16 +78,16 @@ class Table:
         """A column exactly as written."""
         return self.cells[self._names[column_key(name)]]
 
-    def column(self, name: str, keep: Iterable[str] = ()) -> "Column":
-        """A column's distinct values. Those in `keep` are not taken for missing codes."""
+    def column(self, name: str, keep: Iterable[str] = (), missing: Iterable[str] = ()) -> "Column":
+        """A column's distinct values. It has its own `missing` codes, and none of `keep` is one."""
         codes, distinct = pd.factorize(self.text(name))
         distinct = distinct.str.strip()
         keys = distinct.str.lower()
-        signs = {*USUAL_MISSING, *map(plain_spelling, self.missing)} - set(
-            map(plain_spelling, keep)
-        )
+        own = set(map(plain_spelling, missing))
+        signs = {*USUAL_MISSING, *map(plain_spelling, self.missing)}
+        signs = signs - set(map(plain_spelling, keep)) | own
         absent = keys.isin(signs)
-        if self.missing:
+        if self.missing or own:
             absent |= keys.str.replace(ZERO_FRACTION, r"\1", regex=True).isin(signs)
             numbers = _plain_numbers(pd.Index(list(signs), dtype="str"), ".")
             absent |= np.isin(_plain_numbers(keys, self.decimal or ","), numbers)

@@ -16,8 +16,8 @@ USUAL_MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>"
 ZERO_FRACTION = r"^(-?\d+)[.,]0{1,2}$"
 
 _ZERO_FRACTION = re.compile(ZERO_FRACTION)
-_YES = re.compile(r"y|yes|t|true|1([.,]0*)?(e[-+]?0+)?")
-_NO = re.compile(r"n|no|f|false|0([.,]0*)?(e[-+]?0+)?")
+_YES = re.compile(r"y|yes|t|true|checked|1([.,]0*)?(e[-+]?0+)?")
+_NO = re.compile(r"n|no|f|false|unchecked|0([.,]0*)?(e[-+]?0+)?")
 _PLAIN = re.compile(r"[-+0-9.eE]*")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _WRITTEN_WITH = {
@@ -27,6 +27,21 @@ _WRITTEN_WITH = {
     )
     for mark, group in [(".", ","), (",", ".")]
 }
+# Only known units: "3a" and "2VD" are categories.
+_UNIT = re.compile(
+    r"%|percent|°?[cf]|[kmun]?g|lbs?|[cm]?m[23]?|in|[dm]?l|cc|fl|pg|mmhg|kpa|cmh2o|bpm|m?s|sec"
+    r"|mins?|h|hrs?|days?|weeks?|months?|y|yrs?|years?|units?|iu|[mu]?mol|meq"
+    r"|(x?10[\^e*]?\d+|[a-z]*)/(1[.,]73)?[a-z][a-z\d/.,]*"
+)
+_UNIT_SPELLINGS = {"percent": "%", "lbs": "lb", "sec": "s", "cc": "ml", "°c": "c", "°f": "f"}
+_UNIT_SPELLINGS |= dict.fromkeys(["yr", "yrs", "year", "years"], "y")
+_UNIT_SPELLINGS |= dict.fromkeys(["hr", "hrs", "hour", "hours"], "h")
+_UNIT_SPELLINGS |= dict.fromkeys(["mins", "minute", "minutes"], "min")
+_UNIT_SPELLINGS |= {f"{unit}s": unit for unit in ("day", "week", "month", "unit")}
+_MEASUREMENT = re.compile(
+    r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<number>[-+−]?[.,]?\d(?:[\d.,'’]| (?=\d)|[eE][-+]?\d)*)"
+    r"\s*(?P<unit>.*)"
+)
 
 
 class Unreadable(ValueError):
@@ -90,6 +105,45 @@ def to_numbers(values: Sequence[str], decimal: str = ".") -> Array:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
+def unit_key(unit: str) -> str:
+    """The form in which two spellings of one unit are equal.
+
+    >>> unit_key("µmol / L") == unit_key("umol/l"), unit_key("kg/m²") == unit_key("kg/m^2")
+    (True, True)
+    """
+    key = re.sub(r"[\s^]", "", plain_spelling(unit)).replace("μ", "u").replace("×", "x")
+    return _UNIT_SPELLINGS.get(key, key)
+
+
+def split_measurement(value: str, unit: str | None = None) -> tuple[str, str, str]:
+    """The limit sign, number and unit. Anything else comes back whole, in the number's place.
+
+    >>> split_measurement(">60 mL/min"), split_measurement("35%"), split_measurement("3a")
+    (('>', '60', 'mL/min'), ('', '35', '%'), ('', '3a', ''))
+    """
+    if found := _MEASUREMENT.fullmatch(value):
+        key = unit_key(found["unit"])
+        if key in ("", unit_key(unit or "")) or _UNIT.fullmatch(key):
+            return found["limit"] or "", found["number"], found["unit"]
+    return "", value, ""
+
+
+def to_measurements(
+    values: Sequence[str], decimal: str = ".", unit: str | None = None, at_limit: bool = False
+) -> Array:
+    """As `to_numbers`, but they may carry one unit, and with `at_limit`, >60 is 60."""
+    if _PLAIN.fullmatch("".join(values)):
+        return to_numbers(values, decimal)
+    numbers = []
+    for position, value in enumerate(values):
+        limit, number, written = split_measurement(value, unit)
+        unit = unit or written
+        if written and unit_key(written) != unit_key(unit):
+            raise Unreadable(position, f"is not in {unit}. Convert the column to one unit")
+        numbers.append(number if at_limit or not limit else value)
+    return to_numbers(numbers, decimal)
+
+
 def to_flags(values: Sequence[str]) -> Array:
     """1 for yes, 0 for no and NaN for anything else."""
     keys = map(plain_spelling, values)
@@ -99,11 +153,16 @@ def to_flags(values: Sequence[str]) -> Array:
 
 
 def parse(
-    values: Sequence[str], kind: str | None, levels: Sequence[str] | None = None, decimal: str = "."
+    values: Sequence[str],
+    kind: str | None,
+    levels: Sequence[str] | None = None,
+    decimal: str = ".",
+    unit: str | None = None,
+    at_limit: bool = False,
 ) -> Array:
     """Values of a variable type as floats. A category is its place in `levels`, or NaN."""
     if kind == "number":
-        return all_read(to_numbers(values, decimal), "is not a number")
+        return all_read(to_measurements(values, decimal, unit, at_limit), "is not a number")
     if kind == "binary":
         return all_read(to_flags(values), "is not yes or no (1/0, yes/no, Y/N or true/false)")
     places = {plain_spelling(level): place for place, level in enumerate(levels or [])}

@@ -9,8 +9,15 @@ import pandas as pd
 
 from lib.base.arrays import Array
 from lib.data.study import Variable
-from lib.data.table import Column
-from lib.data.values import Unreadable, parse, plain_spelling, to_flags, to_numbers
+from lib.data.table import Column, Table
+from lib.data.values import (
+    Unreadable,
+    parse,
+    plain_spelling,
+    split_measurement,
+    to_flags,
+    to_numbers,
+)
 from lib.privacy import MIN_PATIENTS
 
 POOLED = "(rare values)"
@@ -18,11 +25,17 @@ _FIX = ", add it to `missing` if it means not recorded, or declare the column `t
 
 
 class Typed(NamedTuple):
-    """`as_read` has the numbers before outliers are removed. `changed` counts cells by reason."""
+    """`as_read` has the numbers before outliers are removed. `changed` counts cells by reason.
+
+    `unknown_code` marks the cells that hold a code which the variable does not have. Unlike a new
+    word, that is a sign of another coding, under which the other cells are misread too.
+    """
 
     values: Any
     as_read: Array
     changed: dict[str, int]
+    unknown_code: Array
+    column: Column
 
 
 def infer_type(column: Column) -> str:
@@ -35,47 +48,93 @@ def infer_type(column: Column) -> str:
     if any(re.fullmatch(r"0+[1-9]\d*", value) for value in sample):
         return "category"
     try:
-        numeric = ~np.isnan(to_numbers(sample, column.table.decimal))
+        numeric = ~np.isnan(to_numbers(_without_units(sample), column.table.decimal))
     except Unreadable:
         return "number"
     mostly = max(numeric.mean(), np.average(numeric, weights=column.counts[:1000])) > 0.5
     return "number" if mostly else "category"
 
 
+def _without_units(values: list[str]) -> list[str]:
+    parts = map(split_measurement, values)
+    return [limit + number for limit, number, _ in parts]
+
+
+def column_of(table: Table, name: str, variable: Variable) -> Column:
+    """The recorded values of a variable's column."""
+    keep = [*(variable.levels or []), *(variable.codes or {})]
+    return table.column(name, keep, variable.missing)
+
+
 def settle(column: Column, declared: Variable, patients: Array | None) -> Variable:
-    """Fill in the type, label and levels. Given `patients` (codes), rare levels are pooled."""
+    """Fill in the type, label, unit and levels. Given `patients` (codes), pool the rare levels."""
+    measured = declared.range or declared.at_limit
     kind = declared.type or (
-        "category" if declared.levels else "number" if declared.range else infer_type(column)
+        "category" if declared.levels else "number" if measured else infer_type(column)
     )
-    levels: list[str] = []
+    found: dict[str, Any] = {"type": kind, "label": declared.label or column.name}
+    if kind == "number" and not declared.unit:
+        units = (split_measurement(value)[2] for value in column.values[:1000])
+        found["unit"] = next(filter(None, units), None)
     if kind in ("category", "ordered"):
         levels = declared.levels or _commonest_spellings(column)
-        places = column.read(lambda values: _known_places(values, levels))
         if patients is not None:
-            levels = _pool(levels, places, patients)
-    label = declared.label or column.name
-    return declared.model_copy(update={"type": kind, "label": label, "levels": levels or None})
+            whole = declared.model_copy(update={"type": kind, "levels": levels})
+            levels = _pool(levels, _parsed(column, whole), patients)
+        found["levels"] = levels
+        if declared.codes:
+            codes = {c: text if text in levels else POOLED for c, text in declared.codes.items()}
+            found["codes"] = {code: text for code, text in codes.items() if text in levels}
+    return declared.model_copy(update=found)
+
+
+def labelled(values: list[str], variable: Variable) -> list[str]:
+    """Each code as its label. Other values stay as they are."""
+    labels = {plain_spelling(code): label for code, label in (variable.codes or {}).items()}
+    return [labels.get(plain_spelling(value), value) for value in values] if labels else values
+
+
+def _parsed(column: Column, variable: Variable, fix: str = _FIX) -> Array:
+    """A number, a flag or a place in `levels` for each row. NaN for an unknown code or category."""
+
+    def parser(values: list[str]) -> Array:
+        texts = labelled(values, variable)
+        if variable.type == "binary" and variable.codes:
+            # Where 2 means no, 0 is not another way to say it.
+            coded = set(map(plain_spelling, variable.codes))
+            known = [value.isalpha() or plain_spelling(value) in coded for value in values]
+            return np.where(known, to_flags(texts), np.nan)
+        decimal, unit = column.table.decimal, variable.unit
+        return parse(texts, variable.type, variable.levels, decimal, unit, variable.at_limit)
+
+    return column.read(parser, fix)
+
+
+def read_column(table: Table, name: str, variable: Variable, fix: str = _FIX) -> Typed:
+    """A table's column, with all that `variable` says it means."""
+    return read_variable(column_of(table, name, variable), variable, fix)
 
 
 def read_variable(column: Column, variable: Variable, fix: str = _FIX) -> Typed:
     """A column as `variable`. Other categories join the pooled level, if there is one."""
-    as_read = column.read(
-        lambda values: parse(values, variable.type, variable.levels, column.table.decimal), fix
-    )
+    as_read = _parsed(column, variable, fix)
     values, changed = as_read, {"missing code": column.missing_codes}
     if variable.range:
         low, high = variable.range
         outside = (as_read < low) | (as_read > high)
         values = np.where(outside, np.nan, as_read)
         changed[f"outside {low:g} to {high:g}"] = int(outside.sum())
-    if variable.levels:
-        other = np.isnan(as_read) & (column.codes >= 0)
-        if POOLED in variable.levels:
-            values = np.where(other, variable.levels.index(POOLED), as_read)
-            changed["rare category, pooled"] = int(other.sum())
-        else:
-            changed["unseen category"] = int(other.sum())
-    return Typed(as_column(values, variable), as_read, {k: n for k, n in changed.items() if n})
+    other = np.isnan(as_read) & (column.codes >= 0)
+    levels = variable.levels or []
+    if POOLED in levels and not variable.codes:
+        values = np.where(other, levels.index(POOLED), as_read)
+        other = np.zeros_like(other)
+    if POOLED in levels:
+        changed["rare category, pooled"] = int((values == levels.index(POOLED)).sum())
+    changed["unseen category"] = int(other.sum())
+    coded = bool(variable.codes) or all(level.isdigit() for level in levels)
+    changed = {reason: count for reason, count in changed.items() if count}
+    return Typed(as_column(values, variable), as_read, changed, other & coded, column)
 
 
 def as_column(values: Array, variable: Variable) -> Any:
@@ -94,16 +153,6 @@ def _commonest_spellings(column: Column) -> list[str]:
         plain_spelling(value): value for value in sorted(counts, key=lambda v: (counts[v], v))
     }
     return [spellings[key] for key in sorted(spellings)]
-
-
-def _known_places(values: list[str], levels: list[str]) -> Array:
-    places = parse(values, "category", levels)
-    if (unknown := np.isnan(places)).any():
-        raise Unreadable(
-            int(unknown.argmax()),
-            "is not among the variable's `levels`. Correct it, or add it to `levels` or `missing`",
-        )
-    return places
 
 
 def _pool(levels: list[str], places: Array, patients: Array) -> list[str]:

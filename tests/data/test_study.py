@@ -68,7 +68,7 @@ def test_values_stay_as_written_but_settings_are_typed(load):
         (REGISTRY + "  variables: {a: {type: binary, range: [0, 1]}}", "only a number"),
         (REGISTRY.replace("death", "a, A"), "'a' twice"),
         (REGISTRY.replace("death", ""), "`registry.outcomes`"),
-        (REGISTRY.replace("death", "{name: a, positive: 1, any_of: b}"), "outcomes.1`.*not both"),
+        (REGISTRY.replace("death", "{name: a, positive: 1, any_of: b}"), "outcomes.1`.*not two"),
     ],
 )
 def test_mistakes_name_the_file_and_key(load, text, message):
