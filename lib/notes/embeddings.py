@@ -32,16 +32,14 @@ class ScaleNum(nn.Module):
         self.centre = scales / 2 if centred else 0.0
         self.register_buffer("norms", norms)
 
-    def logs(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Each value's clamped logarithm, and the vocabulary id of its analyte's tag."""
-        logs = batch.values.clamp(self.low, self.high).log().to(self.slope.dtype)
-        return logs, batch.words[batch.tags]
+    def logs(self, values: Tensor) -> Tensor:
+        return values.clamp(self.low, self.high).log()
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, values: Tensor, analytes: Tensor) -> Tensor:
         """(values, size)"""
-        logs, tags = self.logs(batch)
+        logs = self.logs(values)
         if self.norms is not None:
-            logs = (logs - self.norms[tags, 0]) / self.norms[tags, 1]
+            logs = (logs - self.norms[analytes, 0]) / self.norms[analytes, 1]
         curves = torch.addcmul(self.shift, logs[:, None, None], self.slope).sigmoid()
         return curves.sum(dim=1) - self.centre
 
@@ -49,7 +47,8 @@ class ScaleNum(nn.Module):
         """Set the norms of the analytes that enough patients report to hide any one of them."""
         if self.norms is None:
             return
-        logs, tags = self.logs(Batch.of(notes))
+        batch = Batch.of(notes)
+        logs, tags = self.logs(batch.values), batch.words[batch.tags]
         owners = torch.from_numpy(patients.repeat([len(note.values) for note in notes]))
         for tag in tags.unique():
             if len(owners[tags == tag].unique()) >= min_patients:
@@ -98,7 +97,7 @@ class Embedding(nn.Module):
     def __init__(
         self,
         words: nn.Embedding,
-        scalenum: ScaleNum | None,
+        scalenum: nn.Module | None,
         attention: WindowAttention | None,
         tagged: bool,
     ) -> None:
@@ -110,7 +109,7 @@ class Embedding(nn.Module):
         words = self.words.weight.index_select(0, batch.words)
         if self.scalenum is None:
             return Vectors(words, words, None)
-        numbers = self.scalenum(batch)
+        numbers = self.scalenum(batch.values, batch.words[batch.tags])
         if self.tagged:
             numbers = numbers + words.index_select(0, batch.tags)
         scaled = torch.cat([words, numbers])

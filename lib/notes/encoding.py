@@ -103,5 +103,6 @@ class Batch(NamedTuple):
         words, rows = np.flatnonzero(present), (present.cumsum() - 1)[ids]
         tags = rows[positions]
         rows[positions] = len(words) + np.arange(len(positions))
+        values = values.clip(max=np.finfo(np.float32).max).astype(np.float32)
         parts = words, rows, offsets, positions, values, tags
         return cls(*(torch.from_numpy(part).to(device) for part in parts))

@@ -1,9 +1,8 @@
 """The note models of Del Gaizo et al. (2024), as one scikit-learn estimator."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    TypeAdapter,
-    ValidationError,
+    model_validator,
 )
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
@@ -25,6 +23,7 @@ from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks
 from lib.base.recalibration import fit_near
 from lib.base.seeding import torch_seed
+from lib.base.settings import validated
 from lib.base.splits import hold_out
 from lib.errors import InputError
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
@@ -34,7 +33,7 @@ from lib.notes.encoding import Encoder, Note, encode
 from lib.notes.network import Network, Trainer
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM
-from lib.notes.tokens import MAX_TOKENS, tokenise
+from lib.notes.tokens import MAX_TOKENS
 
 EPOCHS = {"textcnn": 100, "textlstm": 50}
 DROPOUT = {"textcnn": 0.5, "textlstm": 0.0}
@@ -93,25 +92,28 @@ class NoteModel(RiskModel):
     device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")] = "cpu"
     random_state: int | None = 0
 
-    def check_settings(self) -> None:
-        """Refuse a setting that is out of range, by name."""
-        try:
-            # As JSON, a list passes for a tuple but text never passes for a number.
-            settings = json.dumps(self.get_params(), default=_as_json)
-            _SETTINGS.validate_json(settings, strict=True)
-        except ValidationError as error:
-            first = error.errors()[0]
-            setting = f"{first['loc'][0]} is {first['input']!r}"
-            raise InputError(f"The note model's {setting}. {first['msg']}.") from None
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
         if self.embedding == "attntonum" and self.embedding_size % self.heads:
-            raise InputError("The note model's embedding_size must be a multiple of its heads.")
+            raise ValueError("`embedding_size` must be a multiple of `heads`")
         if self.clamp[0] >= self.clamp[1]:
-            raise InputError("The note model's clamp must be [lowest, highest].")
+            raise ValueError("`clamp` must be [lowest, highest]")
+        return self
 
     def make_encoder(self) -> Encoder:
         context = make_context(self.context, self.keywords, self.window, self.analytes)
         shortest = max(self.widths) if self.architecture == "textcnn" else 1
         return Encoder(self.embedding, context, self.max_tokens, shortest)
+
+    def make_number_embedding(self) -> nn.Module:
+        """ScaleNum. A subclass may return any module that maps `(values, analytes)` to vectors.
+
+        `values` are the numbers in context, `analytes` the vocabulary ids of their labs' tags,
+        and the result is (values, embedding_size).
+        """
+        unchanged = torch.tensor([[0.0, 1.0]] * len(self.make_encoder().tags))
+        norms = unchanged if self.standardise else None
+        return ScaleNum(self.embedding_size, self.scales, self.clamp, self.centred, norms)
 
     def make_network(self, vocabulary_size: int, seed: int = 0) -> Network:
         """An untrained network with these settings."""
@@ -120,9 +122,7 @@ class NoteModel(RiskModel):
             words = nn.Embedding(vocabulary_size, size)
             nn.init.normal_(words.weight, std=self.word_scale)
             if self.embedding in ("scalenum", "attntonum"):
-                unchanged = torch.tensor([[0.0, 1.0]] * len(self.make_encoder().tags))
-                norms = unchanged if self.standardise else None
-                scalenum = ScaleNum(size, self.scales, self.clamp, self.centred, norms)
+                scalenum = self.make_number_embedding()
             if self.embedding == "attntonum":
                 attention = WindowAttention(size, self.heads, self.window, self.residual)
             embedding = Embedding(words, scalenum, attention, tagged=self.context == "reader")
@@ -144,7 +144,7 @@ class NoteModel(RiskModel):
         )
 
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
-        self.check_settings()
+        validated(self)
         target = only_outcome(labels)
         known, held = ~np.isnan(target), hold_out(labels, groups, VALIDATION_SHARE)
         train, valid = np.flatnonzero(known & ~held), np.flatnonzero(known & held)
@@ -160,7 +160,7 @@ class NoteModel(RiskModel):
 
         rng = np.random.default_rng(self.random_state)
         network = self.make_network(len(self.vocabulary_), int(rng.integers(2**63)))
-        if network.embedding.scalenum is not None:
+        if isinstance(network.embedding.scalenum, ScaleNum):
             network.embedding.scalenum.learn_norms(training, groups[train], self.min_patients)
         self.history_ = self.make_trainer(network.to(self.device), rng).run(
             (training, target[train]),
@@ -212,10 +212,6 @@ class NoteModel(RiskModel):
         }
         return pd.Series(counts, name="parameters")
 
-    def count_cut(self, X: Any) -> int:
-        """How many notes are longer than `max_tokens`. Needs no fit."""
-        return sum(tokenise(text, self.max_tokens).cut for text in as_texts(X))
-
     def _state(self) -> dict[str, Any]:
         return {
             "vocabulary": self.vocabulary_,
@@ -230,10 +226,3 @@ class NoteModel(RiskModel):
         self.network_.load_state_dict({k: torch.tensor(w) for k, w in state["weights"].items()})
         self.mean_activations_ = state["mean_activations"]
         self.calibration_ = state["calibration"]
-
-
-_SETTINGS = TypeAdapter(NoteModel)
-
-
-def _as_json(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

@@ -9,12 +9,6 @@ from typing import Any
 
 Settings = dict[str, Any]
 
-# The paper's models at a larger learning rate, which converges on the mock notes in fewer epochs.
-QUICK: dict[str, Settings] = {
-    "textcnn": {"learning_rate": 2e-3, "epochs": 30, "patience": 8},
-    "textlstm": {"learning_rate": 3e-3, "batch_size": 32, "epochs": 10, "patience": 3},
-}
-
 # From the paper's TextCNN with AttnToNum to the improved one, in the order of the ablation.
 CHANGES: dict[str, Settings] = {
     "+ lab reader": {"context": "reader"},

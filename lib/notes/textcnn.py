@@ -128,6 +128,15 @@ class TextCNN(nn.Module):
         self.taps = nn.Parameter(torch.empty(len(of_taps), size).uniform_(-1, 1) * of_taps)
         self.bias = nn.Parameter(torch.empty(self.features).uniform_(-1, 1) * bound)
 
+    def kernels(self) -> list[tuple[Tensor, Tensor]]:
+        """Each width's weights (filters, size, width) and biases, as `nn.Conv1d` has them."""
+        steps, kernels = self.taps.split(self.sizes), []
+        for width in np.unique(self.widths)[::-1]:
+            filters = np.flatnonzero(self.widths == width)
+            weights = torch.stack([taps[filters] for taps in steps[:width]], dim=2)
+            kernels.append((weights, self.bias[filters]))
+        return kernels
+
     def forward(self, table: Tensor, batch: Batch) -> Tensor:
         return self.winners(table, batch)[0]
 

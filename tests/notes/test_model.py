@@ -111,23 +111,19 @@ def test_saved_and_pickled_models_predict_the_same(fitted, cohort):
     assert not hasattr(clone(fitted).restore(fitted.state()), "validation_")
 
 
-def test_count_cut():
-    assert NoteModel(max_tokens=2).count_cut(["", "one two", "one two three"]) == 1
-
-
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"embedding": "bert"}, "embedding is 'bert'"),
-        ({"epochs": 0}, "epochs is 0"),
-        ({"epochs": "3"}, "epochs is '3'"),
-        ({"dropout": 1}, "dropout is 1"),
-        ({"clamp": [0, 10]}, "clamp is 0"),
-        ({"clamp": [10, 1]}, "clamp must be"),
-        ({"heads": 3}, "multiple of its heads"),
-        ({"keywords": "bun"}, "keywords is 'bun'"),
+        ({"embedding": "bert"}, "`embedding: bert`"),
+        ({"epochs": 0}, "`epochs: 0`"),
+        ({"epochs": "three"}, "`epochs: three`"),
+        ({"dropout": 1}, "`dropout: 1`"),
+        ({"clamp": [0, 10]}, "`clamp: 0`"),
+        ({"clamp": [10, 1]}, "`clamp` must be"),
+        ({"heads": 3}, "multiple of `heads`"),
+        ({"keywords": "bun"}, "`keywords: bun`"),
         ({"keywords": ["blood urea"]}, "single words"),
-        ({"device": "gpu"}, "device is 'gpu'"),
+        ({"device": "gpu"}, "`device: gpu`"),
     ],
 )
 def test_bad_settings_are_named(settings, message):

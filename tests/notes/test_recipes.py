@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
+from lib.base.settings import validated
 from lib.notes.model import NoteModel
 from lib.notes.phrases import trace
 from lib.notes.recipes import CHANGES, IMPROVED
@@ -22,7 +23,7 @@ def improved(cohort):
 def test_every_step_is_a_valid_model_of_its_own():
     models = [NoteModel(**settings) for settings in accumulate(CHANGES.values(), or_)]
     for model in models:
-        model.check_settings()
+        validated(model)
     assert len({json.dumps(model.get_params()) for model in models}) == len(models)
 
 
