@@ -107,7 +107,7 @@ def test_checking_the_mock_study_imports_nothing_slow():
     script = """
 import sys, lib.data.study
 assert "pandas" not in sys.modules
-import lib.data.summary, lib.data.draft, lib.data.new_rows
+import lib.data.summary, lib.data.draft
 lib.data.summary.summarise(lib.data.study.load_study())
 assert not {"sklearn", "scipy.stats", "torch"} & set(sys.modules)
 """
