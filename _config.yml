@@ -16,9 +16,8 @@ sphinx:
     bibtex_reference_style: author_year
     html_copy_source: false
     html_static_path: [book/_static]
-    html_css_files: [riskbook.css]
     myst_heading_anchors: 3
-    nb_code_prompt_show: Code
+    nb_code_prompt_show: Formatting code
     nb_code_prompt_hide: Hide code
     # A link to a chapter that this study lacks becomes plain text.
     suppress_warnings: [myst.xref_missing]

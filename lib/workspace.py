@@ -1,4 +1,4 @@
-"""A study under a profile: its cohorts, loaded when first asked for."""
+"""A study under a profile: its cohorts, loaded and checked when first asked for."""
 
 import tempfile
 from dataclasses import replace
@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from lib.catalogue import check_models
+from lib.data.checks import require_sound
 from lib.data.cohort import Cohort, Dataset
 from lib.data.link import link
-from lib.data.load import load_notes, load_registry
 from lib.data.study import load_study
 from lib.errors import InputError
 from lib.paths import MOCK_STUDY, cache_folder
@@ -28,6 +29,7 @@ class Workspace:
         if is_default and self.profile.mock_rows and not data_dir:
             data_dir = _generated_mock(self.profile.mock_rows)
         self.study = load_study(study, data_dir)
+        check_models(self.study, self.profile)
         self.loaded: dict[str, Dataset] = {}
 
     def provenance(self) -> str:
@@ -53,7 +55,10 @@ class Workspace:
 
     def _whole(self, section: str) -> Dataset:
         if section not in self.loaded:
-            self.loaded[section] = (load_notes if section == "notes" else load_registry)(self.study)
+            if not self.has(section):
+                raise InputError(f"The study file has no `{section}` section. Add one.")
+            other = "notes" if section == "registry" else "registry"
+            self.loaded |= require_sound(self.study.model_copy(update={other: None}))
         return self.loaded[section]
 
     @cached_property
@@ -62,7 +67,7 @@ class Workspace:
 
     @cached_property
     def registry(self) -> Dataset:
-        return self._sampled(self._whole("registry"), "registry")
+        return self._prepared(self._whole("registry"), "registry")
 
     @cached_property
     def registry_in_time(self) -> Dataset:
@@ -74,7 +79,7 @@ class Workspace:
 
     @cached_property
     def notes(self) -> Dataset:
-        return self._sampled(self._whole("notes"), "notes")
+        return self._prepared(self._whole("notes"), "notes")
 
     @cached_property
     def linked(self) -> Dataset:
@@ -84,9 +89,10 @@ class Workspace:
                 "Too few notes have a row in the registry. Give both sections of the study file "
                 "an `id` column that holds the same ids."
             )
-        return self._sampled(self._linked, "notes")
+        return self._prepared(self._linked, "notes")
 
-    def _sampled(self, dataset: Dataset, section: str) -> Dataset:
+    def _prepared(self, dataset: Dataset, section: str) -> Dataset:
+        """The rows that the profile uses."""
         if not self.profile.sample:
             return dataset
         size = self.profile.sample[section]

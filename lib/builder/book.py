@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -19,9 +18,9 @@ import yaml
 from joblib import cpu_count
 from nbformat import NotebookNode
 
+from lib.builder.first_page import write_summaries
 from lib.builder.folder import OutputFolder
-from lib.builder.notebooks import execute, select_parts
-from lib.catalogue import check_models
+from lib.builder.notebooks import Said, execute, select_parts, write_download
 from lib.data.checks import require_sound
 from lib.errors import BuildError, InputError
 from lib.experiments.cluster import connect
@@ -53,7 +52,6 @@ def build(parameters: dict[str, Any], out: Path | None = None, source: Path | No
     work = Workspace(parameters["study"], parameters["profile"], parameters["data_dir"])
     if parameters["scheduler"]:
         connect(parameters["scheduler"]).close()
-    check_models(work.study, work.profile)
     work.loaded.update(require_sound(work.study))
     toc, chapters = _chapters(source, work)
     work.loaded.clear()
@@ -63,10 +61,15 @@ def build(parameters: dict[str, Any], out: Path | None = None, source: Path | No
         pages = folder.stage / "pages"
         shutil.copytree(source / "book", pages / "book")
         (pages / "notebooks").mkdir()
-        findings, seconds = _execute_all(chapters, pages, parameters | {"out": str(folder.stage)})
-        _write_findings(pages / "book" / "findings.txt", chapters, findings)
+        said, seconds = _execute_all(chapters, pages, parameters | {"out": str(folder.stage)})
+        write_summaries(pages / "book", chapters, said)
         _render(source, pages, toc, work.provenance())
-        (pages / "_build" / "html").rename(folder.stage / "html")
+        html = (pages / "_build" / "html").rename(folder.stage / "html")
+        for name in chapters:
+            write_download(source / f"{name}.ipynb", html / f"{name}.ipynb")
+        for exports in (folder.stage / "tables", folder.stage / "figures"):
+            if exports.exists():
+                shutil.copytree(exports, html / exports.name)
         record["seconds"] = seconds | {"total": round(time.perf_counter() - start, 1)}
         (folder.stage / "run.json").write_text(json.dumps(record, indent=2))
         folder.publish()
@@ -90,39 +93,30 @@ def _chapters(source: Path, work: Workspace) -> tuple[dict[str, Any], dict[str, 
 
 def _execute_all(
     chapters: dict[str, NotebookNode], pages: Path, parameters: dict[str, Any]
-) -> tuple[dict[str, list[str]], dict[str, float]]:
+) -> tuple[dict[str, list[Said]], dict[str, float]]:
     """Two chapters at a time: one draws its figures while the other has the workers."""
 
-    def run(name: str) -> tuple[str, list[str], float]:
+    def run(name: str) -> tuple[str, list[Said], float]:
         start = time.perf_counter()
         found = execute(chapters[name], pages / f"{name}.ipynb", parameters)
         return name, found, round(time.perf_counter() - start, 1)
 
     # Kernels inherit these. Their own arithmetic is small, and threads would only fight the fits.
     os.environ.update(RISKBOOK_TURN=str(pages / "turn.lock"), OMP_NUM_THREADS="1")
-    findings, seconds = {}, {}
+    said, seconds = {}, {}
     with ThreadPool(min(2, parameters["jobs"] or cpu_count())) as pool:
-        for name, findings[name], seconds[name] in pool.imap_unordered(run, chapters):
+        for name, said[name], seconds[name] in pool.imap_unordered(run, chapters):
             print(f"[{len(seconds)}/{len(chapters)}] {name}: {seconds[name]} s", file=sys.stderr)
-    return findings, dict(sorted(seconds.items()))
-
-
-def _write_findings(
-    path: Path, chapters: dict[str, NotebookNode], findings: dict[str, list[str]]
-) -> None:
-    """An HTML list of each chapter's answer, which the first page includes."""
-    items = []
-    for name, notebook in chapters.items():
-        heading = re.match(r"#+ (.*)", notebook.cells[0].source)
-        link = f'<a href="../{escape(name)}.html">{escape(heading[1] if heading else name)}</a>'
-        if findings[name]:
-            items.append(f"<dt>{link}</dt><dd>{escape(' '.join(findings[name]))}</dd>")
-    path.write_text(f'<dl class="findings tex2jax_ignore">{"".join(items)}</dl>', encoding="utf-8")
+    return said, dict(sorted(seconds.items()))
 
 
 def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> None:
     config = yaml.safe_load((source / "_config.yml").read_bytes())
     config["html"]["announcement"] = f'<span class="tex2jax_ignore">{escape(provenance)}</span>'
+    # On paper, every sheet says whose data these are.
+    text = "".join(each if each.isalnum() else f"\\{ord(each):06x} " for each in provenance)
+    with (pages / "book/_static/riskbook.css").open("a", encoding="utf-8") as style:
+        style.write(f'\n@page {{ @top-center {{ content: "{text}"; font: 8pt sans-serif; }} }}\n')
     for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
         (pages / name).write_text(yaml.safe_dump(content))
     command = "from jupyter_book.cli.main import main; main()"

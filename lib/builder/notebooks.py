@@ -1,20 +1,27 @@
 """Executing one chapter, and dressing the executed copy for the book."""
 
+import re
 import sys
 import tempfile
 import uuid
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import BuildError, InputError
 from lib.report.parts import needs_of
+
+Said = dict[str, Any]
+_PARAMETERS = {"parameters", "injected-parameters"}
 
 
 class OwnKernel(AsyncKernelManager):
@@ -42,8 +49,8 @@ def select_parts(path: Path, has: Callable[[str], bool]) -> NotebookNode | None:
     return notebook if any(met) or not met else None
 
 
-def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) -> list[str]:
-    """Run the notebook into `target`, and return its findings."""
+def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) -> list[Said]:
+    """Run the notebook into `target`, and return what it said for the first page."""
     try:
         executed = papermill.execute_notebook(
             notebook,
@@ -72,25 +79,62 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
             f"Chapter {target.stem}: {error}. It may have run out of memory."
         ) from None
     outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
-    findings = [o.metadata["finding"] for o in outputs if "finding" in o.get("metadata", {})]
-    nbformat.write(_for_the_book(executed), target)
-    return findings
+    said = [o.metadata["first_page"] for o in outputs if "first_page" in o.get("metadata", {})]
+    nbformat.write(_for_the_book(executed, target.name), target)
+    return said
 
 
-def _for_the_book(notebook: NotebookNode) -> NotebookNode:
-    """Code folds away. Parameters, which hold local paths, and progress bars go."""
-    parameters = {"parameters", "injected-parameters"}
+def _for_the_book(notebook: NotebookNode, name: str) -> NotebookNode:
+    """Parameters, which hold local paths, and progress bars go. Links to files come."""
     cells: list[NotebookNode] = []
     for cell in notebook.cells:
-        if parameters & {*cell.metadata.get("tags", [])}:
+        if _PARAMETERS & {*cell.metadata.get("tags", [])}:
             continue
         if cell.cell_type == "code":
             # The page's banner already says what a new Chapter does.
-            shown = "Chapter(" not in cell.source
-            cell.outputs = [o for o in cell.outputs if shown and o.get("name") != "stderr"]
-            cell.metadata.tags = [*cell.metadata.get("tags", []), "hide-input"]
-            if cells and cells[-1].get("outputs") == []:  # one fold for each result
+            if "Chapter(" in cell.source:
+                cell.outputs, cell.metadata.tags = [], ["hide-input"]
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for output in cell.outputs:
+                if "in_book" in output.get("metadata", {}):
+                    output.data["text/html"] = output.metadata.pop("in_book")
+            if cells and _is_folded(cell) and _is_folded(cells[-1]) and not cells[-1].outputs:
                 cell.source = f"{cells.pop().source}\n\n{cell.source}"
+            cells += _index_entries(cell)
         cells.append(cell)
+    link = (
+        f'<p class="files"><a href="{escape(quote(name))}" download>Download this notebook</a></p>'
+    )
+    cells.insert(1, new_markdown_cell(link))
     notebook.cells = cells
     return notebook
+
+
+def _is_folded(cell: NotebookNode) -> bool:
+    return "hide-input" in cell.metadata.get("tags", [])
+
+
+def _index_entries(cell: NotebookNode) -> list[NotebookNode]:
+    """Sphinx's search drops a bare number, and finds "Table 6" only if it is in the index."""
+    items = [o.metadata["item"] for o in cell.outputs if o.get("metadata", {}).get("item")]
+    spellings = [*items, *(item.replace("Fig ", "Figure ") for item in items)]
+    lines = [f"! {item}" for item in dict.fromkeys(spellings)]
+    return [new_markdown_cell("\n".join(["```{index}", *lines, "```"]))] if items else []
+
+
+def write_download(source: Path, target: Path) -> None:
+    """The notebook as it was written, without the outputs or paths of anyone's own run."""
+    notebook = nbformat.read(source, as_version=4)
+    cells = []
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags", [])
+        if "parameters" in tags:
+            cell.source = re.sub(
+                r"(?m)^(study|data_dir|out|scheduler) *=(?! *\"\").*", r'\1 = ""', cell.source
+            )
+        if cell.cell_type != "code":
+            cells.append(cell)
+        elif "injected-parameters" not in tags:
+            cells.append(new_code_cell(cell.source, metadata={"tags": tags}))
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), target)

@@ -8,10 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import QuantileTransformer
 
 from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks, number_groups
@@ -19,10 +15,16 @@ from lib.base.splits import assign_folds, hold_out
 from lib.data.cohort import Cohort, Dataset
 from lib.errors import InputError
 from lib.experiments.cache import Entry
-from lib.experiments.fitting import Inputs, PerOutcome, fit_and_predict, fit_imputer
+from lib.experiments.fitting import (
+    Inputs,
+    PerOutcome,
+    RecalibratedScore,
+    fit_and_predict,
+    fit_imputer,
+)
 from lib.experiments.runner import Runner, Task
 
-SCORE = "Existing score"
+SCORE = "Existing score, recalibrated"
 
 
 class Split(NamedTuple):
@@ -60,7 +62,9 @@ class Experiment:
     """Fits each model on each split, or finds the fit in the cache.
 
     A model is a `RiskModel` or any scikit-learn classifier. `splits` is one list for all models,
-    or a list for each. The study's existing score, if it has one, joins as one more model.
+    or a list for each. The study's existing score, if it has one, joins as one more model, for
+    the patients who have it. `score_scale` is that of `RecalibratedScore`. It is left out
+    of a cohort where fewer than `min_patients` of them have an outcome, or lack it.
     """
 
     def __init__(
@@ -70,8 +74,10 @@ class Experiment:
         splits: Sequence[Split] | Mapping[str, Sequence[Split]],
         runner: Runner | None = None,
         seed: int = 0,
+        score_scale: str = "points",
+        min_patients: int = 0,
     ) -> None:
-        runner = runner or Runner()
+        runner, self.min_patients = runner or Runner(), min_patients
         self.cohorts = {"development": dataset.development, **dataset.validation}
         self.outcomes = list(dataset.development.outcomes.columns)
         self.splits = {n: splits[n] if isinstance(splits, Mapping) else splits for n in models}
@@ -80,9 +86,7 @@ class Experiment:
         if dataset.development.score is not None:
             self.splits[SCORE] = max(self.splits.values(), key=len)
             scores = self._tables(lambda c: None if c.score is None else c.score.to_frame("score"))
-            # A monotone map to a risk, so that a score in points keeps its ranking.
-            normal = QuantileTransformer(n_quantiles=20, output_distribution="normal")
-            plan[SCORE] = scores, make_pipeline(normal, SimpleImputer(), LogisticRegression())
+            plan[SCORE] = scores, RecalibratedScore(score_scale)
         tasks = {}
         for name, (data, model) in plan.items():
             model = model if isinstance(model, RiskModel) else PerOutcome(model)
@@ -100,6 +104,12 @@ class Experiment:
         present = {name: frame for name, frame in data.items() if frame is not None}
         return Inputs(present, development.outcomes, number_groups(development.patients))
 
+    def _enough_scored(self, cohort: Cohort, outcome: str) -> bool:
+        if cohort.score is None:
+            return False
+        labels = cohort.outcomes[outcome].where(cohort.score.notna())
+        return min(cohort.patients[labels == y].nunique() for y in (0, 1)) >= self.min_patients
+
     def model(self, name: str, split: int = 0) -> Any:
         """The fitted model."""
         return self._entries[name, split].read("model")
@@ -107,12 +117,13 @@ class Experiment:
     def predictions(self, outcome: str | None = None, cohort: str | None = None) -> pd.DataFrame:
         """The held-out predictions of one outcome, by default the headline one.
 
-        They are for every cohort, unless `cohort` is "development" or a validation cohort's name.
+        They are for every cohort, unless `cohort` names one. "internal" also means development.
 
         The columns are model, cohort, split, id, patient, outcome, label, risk, lower, upper,
-        epistemic and prevalence (of the training rows), and `row`, the position in the cohort.
-        Rows whose label is unknown are left out.
+        epistemic, prevalence (of the training rows), `row`, the position in the cohort, and the
+        split's `held_out_share`. Rows with no label, or no existing score, are left out.
         """
+        cohort = "development" if cohort == "internal" else cohort
         outcome = outcome or self.outcomes[0]
         k = self.outcomes.index(outcome)
         cohorts = {name: c for name, c in self.cohorts.items() if outcome in c.outcomes}
@@ -122,13 +133,15 @@ class Experiment:
         parts, no_test_rows = [], {"development": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
+            train, test = self.splits[name][split]
             for scored, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
                 if scored not in cohorts:
                     continue
                 labels = cohorts[scored].outcomes[outcome].to_numpy()
-                internal = scored == "development"
-                rows = self.splits[name][split].test if internal else np.arange(len(labels))
+                rows = test if scored == "development" else np.arange(len(labels))
                 known = ~np.isnan(labels[rows])
+                if name == SCORE:
+                    known &= ~np.isnan(risks[0]) & self._enough_scored(cohorts[scored], outcome)
                 columns = {
                     "model": np.int16(list(self.splits).index(name)),
                     "cohort": np.int8(list(cohorts).index(scored)),
@@ -137,6 +150,7 @@ class Experiment:
                     "label": labels[rows[known]].astype(np.int8),
                     **dict(zip(Risks._fields, risks[:, known], strict=True)),
                     "prevalence": prevalence,
+                    "held_out_share": np.float32(len(test) / (len(train) + len(test))),
                 }
                 parts.append(pd.DataFrame(columns))
         table = pd.concat(parts, ignore_index=True)

@@ -2,19 +2,22 @@
 
 import ast
 import hashlib
+import io
 import sys
+import sysconfig
 import uuid
 from dataclasses import is_dataclass
 from functools import cache
 from importlib.metadata import version
+from importlib.util import resolve_name
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.frozen import FrozenEstimator
 
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "torch", "numba", "zuko")
 _ROOT = Path(__file__).resolve().parents[2]
@@ -32,25 +35,32 @@ def _imports(path: Path) -> set[Path]:
     """The `lib` modules that a module imports anywhere, and the data files that it names."""
     if path.suffix != ".py":
         return set()
+    package = ".".join(path.parent.relative_to(_ROOT).parts)
     found = set()
     for node in ast.walk(ast.parse(_SOURCES[path])):
         if isinstance(node, ast.ImportFrom):
-            found |= {
-                _path(f"{node.module}{end}") for end in ["", *(f".{n.name}" for n in node.names)]
-            }
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            found |= _files({f"{module}.{alias.name}" for alias in node.names})
         elif isinstance(node, ast.Import):
-            found |= {_path(alias.name) for alias in node.names}
+            found |= _files({alias.name for alias in node.names})
         elif isinstance(node, ast.Constant) and str(node.value).endswith((".yml", ".csv")):
             found.add(path.parent / str(node.value))
     return found & _SOURCES.keys()
 
 
-def _path(module: str) -> Path:
-    return _ROOT / f"{module.replace('.', '/')}.py"
+def _files(names: set[str]) -> set[Path]:
+    """The `lib` files that importing these names runs: each module, and the packages above it."""
+    files = set()
+    for name in names:
+        place = _ROOT
+        for part in name.split("."):
+            place /= part
+            files |= {place / "__init__.py", place.with_name(f"{part}.py")}
+    return files & _SOURCES.keys()
 
 
 def _closure(modules: set[str]) -> list[Path]:
-    paths = set(map(_path, modules)) & _SOURCES.keys()
+    paths = _files(modules)
     while added := set().union(*map(_imports, paths)) - paths:
         paths |= added
     return sorted(paths)
@@ -77,11 +87,43 @@ def edited(modules: set[str]) -> list[str]:
     return [p.name for p in _closure(modules) if not p.exists() or p.read_bytes() != _SOURCES[p]]
 
 
+class _Pickler(cloudpickle.Pickler):
+    """Notes the module of every class, function and object that it meets, at any depth."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.modules: set[str] = set()
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
+        elif isinstance(value, FunctionType):
+            self.modules.add(value.__module__ or "__main__")
+        else:
+            kind = value if isinstance(value, type) else type(value)
+            self.modules.update(base.__module__ for base in kind.__mro__)
+        return super().reducer_override(value)
+
+
+def _is_installed(name: str) -> bool:
+    """Whether a module is Python's or a library's, and so changes only with its version."""
+    if name.partition(".")[0] in sys.stdlib_module_names:
+        file = getattr(sys.modules.get(name), "__file__", None)
+        return not file or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
+    file = getattr(sys.modules.get(name.partition(".")[0]), "__file__", None) or ""
+    return name != "__main__" and bool({"site-packages", "dist-packages"} & {*Path(file).parts})
+
+
 class Fingerprint:
-    """A digest of some values by their content, and the `lib` modules that they come from."""
+    """A digest of some values by their content, and the `lib` modules that they come from.
+
+    `has_user_code` says that a value holds code from a notebook or a module of the user's. No
+    digest can vouch for that, since it may import or read anything.
+    """
 
     def __init__(self, *values: Any) -> None:
         self.modules: set[str] = set()
+        self.has_user_code = False
         self._hash = hashlib.sha256()
         self._add(values)
 
@@ -108,22 +150,22 @@ class Fingerprint:
         elif isinstance(value, np.ndarray) and value.dtype != object:
             self._add((str(value.dtype), value.shape))
             self._hash.update(value.tobytes())
-        elif isinstance(value, FrozenEstimator):
-            self._add((type(value.estimator), vars(value.estimator)))
-        elif isinstance(value, BaseEstimator):
-            self._add((type(value), value.get_params(deep=False)))
-        elif is_dataclass(value) and not isinstance(value, type):
-            self._add(vars(value))
+        elif isinstance(value, BaseEstimator) or is_dataclass(type(value)):
+            # Not just the parameters: `set_output` and a frozen estimator's fit are attributes.
+            self._add((type(value), vars(value)))
         else:
-            # Code from a notebook is pickled with its content, and anything else by its name.
-            self._hash.update(cloudpickle.dumps(value))
-            for origin in getattr(value, "__mro__", [value]):
-                self._add_module(getattr(origin, "__module__", None) or type(origin).__module__)
+            pickled = io.BytesIO()
+            pickler = _Pickler(pickled)
+            pickler.dump(value)
+            self._hash.update(pickled.getvalue())
+            for name in sorted(pickler.modules):
+                self._add_module(name)
 
     def _add_module(self, name: str) -> None:
         package = name.partition(".")[0]
         if package == "lib":
             self.modules.add(name)
-        elif file := getattr(sys.modules.get(name), "__file__", None):
-            self._add(str(getattr(sys.modules[package], "__version__", "")))
-            self._hash.update(Path(file).read_bytes())
+        elif _is_installed(name):
+            self._add(str(getattr(sys.modules.get(package), "__version__", "")))
+        else:
+            self.has_user_code = True

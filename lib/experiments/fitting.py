@@ -4,10 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import PowerTransformer
 
 from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks
+from lib.base.recalibration import fit_near
 
 
 class Inputs(NamedTuple):
@@ -41,6 +45,43 @@ class PerOutcome(RiskModel):
     def _predict(self, X: pd.DataFrame) -> Risks:
         risks = [each.predict_proba(self._inputs(X))[:, 1] for each in self.estimators_]
         return Risks.without_interval(np.column_stack(risks))
+
+
+class RecalibratedScore(RiskModel):
+    """An existing score, mapped to each outcome's risk by a curve that keeps its order.
+
+    `scale` is "percent", "probability" or "points". A patient with no score gets no risk. A risk's
+    order is never reversed; that of points may be, since more can mean better.
+    """
+
+    def __init__(self, scale: str = "points") -> None:
+        self.scale = scale
+
+    def _fit(self, X: pd.DataFrame, labels: Array, groups: Array) -> None:
+        if self.scale == "points":
+            self.symmetric_ = PowerTransformer().fit(X.to_numpy())
+        line = self._line(X)
+        self.weights_ = np.full((2, labels.shape[1]), np.nan)
+        for k, label in enumerate(labels.T):
+            known = ~np.isnan(line[:, 0] + label)
+            if len(set(label[known])) < 2:
+                continue
+            if self.scale == "points":
+                fit = LogisticRegression(C=100).fit(line[known, :1], label[known])
+                self.weights_[:, k] = fit.coef_.item(), fit.intercept_.item()
+            else:
+                self.weights_[:, k] = fit_near(line[known], label[known], [1, 0], sd=10)
+
+    def _line(self, X: pd.DataFrame) -> Array:
+        if self.scale == "points":
+            score = self.symmetric_.transform(X.to_numpy())
+        else:
+            risk = X.to_numpy() / (100 if self.scale == "percent" else 1)
+            score = logit(risk.clip(1e-5, 1 - 1e-5))
+        return np.column_stack([score, np.ones(len(X))])
+
+    def _predict(self, X: pd.DataFrame) -> Risks:
+        return Risks.without_interval(expit(self._line(X) @ self.weights_))
 
 
 def fit_imputer(tables: Inputs, imputer: BaseEstimator, train: Array) -> dict[str, Any]:

@@ -8,9 +8,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import cloudpickle
+import sklearn
 from filelock import FileLock
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
@@ -40,13 +42,14 @@ def _execute(
             "A worker has other versions of riskbook or its libraries than this process. "
             "Restart the kernel, or install the same versions on the cluster."
         )
-    function, arguments = call
+    function, arguments, config = call
     with ExitStack() as stack:
         # One thread, so that results do not depend on the machine's cores.
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
         stack.enter_context(threadpool_limits(1))
+        stack.enter_context(sklearn.config_context(**config))
         parts = function(data, *arguments)
     return index, {name: cloudpickle.dumps(part) for name, part in parts.items()}
 
@@ -72,25 +75,42 @@ class Runner:
     scheduler: str = ""
 
     def run(self, tasks: list[Task], title: str = "Fitting") -> list[Entry]:
-        """Each task's cache entry, after running those that have none."""
+        """Each task's cache entry, after running those that have none.
+
+        A task whose arguments hold the user's own code is always run.
+        """
         distinct = {id(task.data): task.data for task in tasks}
         data_keys = {key: Fingerprint(data).hexdigest() for key, data in distinct.items()}
-        prints = [Fingerprint(t.function, data_keys[id(t.data)], t.arguments) for t in tasks]
-        entries = [Entry.of(each.hexdigest()) for each in prints]
-        missing = {entry: i for i, entry in enumerate(entries) if not entry.is_sound()}
+        config = sklearn.get_config()
+        arguments = [Fingerprint(task.arguments) for task in tasks]
+        prints = [
+            Fingerprint(task.function, data_keys[id(task.data)], given.hexdigest(), config)
+            for task, given in zip(tasks, arguments, strict=True)
+        ]
+        entries = [
+            Entry.single_use() if given.has_user_code else Entry.of(each.hexdigest())
+            for each, given in zip(prints, arguments, strict=True)
+        ]
+        missing = {entry: i for i, entry in enumerate(entries) if not entry.is_whole()}
         if not missing:
             return entries
         # The chapters of one build run side by side, and take turns at the workers.
         turn = os.environ.get("RISKBOOK_TURN")
         with FileLock(turn) if turn else nullcontext():
             calls = []
-            for i in (i for entry, i in missing.items() if not entry.is_sound()):
-                task, modules = tasks[i], prints[i].modules
+            for i in (i for entry, i in missing.items() if not entry.is_whole()):
+                task, modules = tasks[i], prints[i].modules | arguments[i].modules
                 if changed := edited(modules):
                     warnings.warn(f"Restart the kernel to use the new {changed[0]}.", stacklevel=2)
                 code = None if changed else code_digest(modules)
-                calls.append((i, (task.function, task.arguments), task.data, modules, code))
-            finished = self._on_cluster(calls) if self.scheduler else self._here(calls)
+                calls.append((i, (task.function, task.arguments, config), task.data, modules, code))
+            if self.scheduler:
+                finished = self._on_cluster(calls)
+            else:
+                # A worker may hold an older copy of the user's modules than this process does.
+                own = [call for call in calls if arguments[call[0]].has_user_code]
+                others = [call for call in calls if not arguments[call[0]].has_user_code]
+                finished = chain(self._on_workers(others), starmap(_execute, own))
             bar = tqdm(
                 finished,
                 title,
@@ -104,7 +124,7 @@ class Runner:
                 entries[i].write(parts)
         return entries
 
-    def _here(self, calls: list[tuple[Any, ...]]) -> Iterator[Finished]:
+    def _on_workers(self, calls: list[tuple[Any, ...]]) -> Iterator[Finished]:
         jobs = (self.jobs or cpu_count()) if len(calls) > 1 else 1
         # Loky replaces a worker that has grown. No fit is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")

@@ -1,6 +1,7 @@
 """What every notebook starts with: the study, its models, a way to fit them, and the page."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 import yaml
 
 from lib.catalogue import listing, make_model
-from lib.data.cohort import Dataset
-from lib.data.table import column_key
+from lib.data.checks import rarer_class
+from lib.data.cohort import Cohort, Dataset
+from lib.errors import InputError
 from lib.experiments.experiment import Experiment, Split, cross_validation, random_holdouts
 from lib.experiments.runner import Runner
+from lib.privacy import MIN_PATIENTS
 from lib.report.page import Page
 from lib.report.parts import skip_cells
 from lib.report.style import use_style
@@ -35,7 +38,7 @@ class Chapter(Workspace, Page):
         scheduler: str = "",
     ) -> None:
         Workspace.__init__(self, study, profile, data_dir)
-        Page.__init__(self, out)
+        Page.__init__(self, out, mock=self.study.mock)
         self.device, self.runner = device, Runner(jobs, scheduler)
         use_style()
         skip_cells(False)
@@ -47,28 +50,18 @@ class Chapter(Workspace, Page):
 
     def models(self, *names: str, **settings: Any) -> dict[str, Any]:
         """Unfitted models by label. Each of `settings` goes to the models that have it."""
-        settings = {"device": self.device} | settings
+        overrides = {"device": self.device} | settings
         models = {
-            listing(n).label: make_model(n, self.study, self.profile, **settings) for n in names
+            listing(name).label: make_model(name, self.study, self.profile, **overrides)
+            for name in names
         }
-        for name, model in zip(names, models.values(), strict=True):
-            if name.startswith("bayes-lr") and model.variables is None:
-                model.set_params(variables=self.shared_variables())
+        known = {key.split("__")[-1] for model in models.values() for key in model.get_params()}
+        if unknown := [key for key in settings if key not in known]:
+            raise InputError(
+                f"None of these models has the setting `{unknown[0]}`: {', '.join(names)}. "
+                f"Their settings are: {', '.join(sorted(known))}."
+            )
         return models
-
-    def shared_variables(self) -> list[str]:
-        """The registry variables that the external cohort also has; all, if there is none."""
-        development = self.registry.development
-        external = self.registry.validation.get("external", development)
-        return [name for name in development.data if name in external.data]
-
-    def variable_sets(self) -> dict[str, list[str]]:
-        """What other sites might collect: the study file's sets, and the external cohort's."""
-        section, names = self.study.registry, self.registry.development.data.columns
-        sets = {"External cohort's": self.shared_variables()}
-        for label, given in section.variable_sets.items() if section else []:
-            sets[label] = [name for name in names if column_key(name) in map(column_key, given)]
-        return sets
 
     def folds(self) -> list[Split]:
         """The registry paper's repeated cross-validation, grouped by patient."""
@@ -92,10 +85,41 @@ class Chapter(Workspace, Page):
         dataset: Dataset,
         splits: Sequence[Split] | Mapping[str, Sequence[Split]],
     ) -> Experiment:
-        """Fit each model on each split. A TextLSTM takes only the profile's first `lstm_splits`."""
-        if not isinstance(splits, Mapping):
-            slow = [n for n, m in models.items() if getattr(m, "architecture", "") == "textlstm"]
-            splits = dict.fromkeys(models, splits) | dict.fromkeys(
-                slow, splits[: self.profile.lstm_splits]
-            )
-        return Experiment(models, dataset, splits, self.runner, self.study.seed)
+        """Fit each model on each split. `splits` may also give each model's label its own."""
+        score, scale = dataset.development.score, "points"
+        for section in (self.study.registry, self.study.notes):
+            if section and section.score and getattr(score, "name", None) == section.score.column:
+                scale = section.score.scale
+        least = 0 if self.study.patient_level else MIN_PATIENTS
+        return Experiment(models, dataset, splits, self.runner, self.study.seed, scale, least)
+
+    def _prepared(self, dataset: Dataset, section: str) -> Dataset:
+        if not self.study.patient_level:
+            dataset = _without_rare_outcomes(dataset)
+        return super()._prepared(dataset, section)
+
+
+def _without_rare_outcomes(dataset: Dataset) -> Dataset:
+    """An outcome's AUC and sensitivity are fractions of its count, and so would reveal it."""
+
+    def common(cohort: Cohort, names: list[str]) -> Cohort:
+        kept = [name for name in names if rarer_class(cohort, name) >= MIN_PATIENTS]
+        return replace(
+            cohort,
+            outcomes=cohort.outcomes[kept],
+            outcome_labels={name: cohort.outcome_labels[name] for name in kept},
+            truth=None if cohort.truth is None else cohort.truth[kept],
+        )
+
+    development = common(dataset.development, list(dataset.development.outcomes))
+    if development.outcomes.empty:
+        raise InputError(
+            f"Fewer than {MIN_PATIENTS} patients are with, or without, each outcome, and a book "
+            "would reveal how many. Add rows, or use a composite made with `any_of`."
+        )
+    validation = {
+        name: common(cohort, [each for each in development.outcomes if each in cohort.outcomes])
+        for name, cohort in dataset.validation.items()
+    }
+    validation = {name: each for name, each in validation.items() if not each.outcomes.empty}
+    return replace(dataset, development=development, validation=validation)

@@ -5,85 +5,117 @@ import io
 import re
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import quote
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import display
 
 from lib.errors import InputError
-from lib.privacy import spreadsheet_safe
+from lib.report.style import GREY
+from lib.report.tables import Formats, as_html, write_csv
 
+MOCK_MARK = "Mock data: every patient is invented"
 _COLLAPSE_FROM = 25  # rows
-_WORD = re.compile(r"[^\W\d]{3}")
+_PAPERS_ITEM = re.compile(r"(Table|Fig) S?\d+|S\d+")
 
 
 class Page:
     """Shows results, and with `out` also saves them under `tables/` and `figures/` there."""
 
-    def __init__(self, out: Path | str = "") -> None:
-        self.out = out
+    def __init__(self, out: Path | str = "", mock: bool = False) -> None:
+        self.out, self._mock = out, mock
+        self._figures: dict[str, str] = {}
 
-    def html(self, markup: str, **metadata: Any) -> None:
-        """Show markup whose text the caller has escaped."""
-        block = f'<div class="riskbook tex2jax_ignore mathjax_ignore">{markup}</div>'
-        display({"text/html": block}, raw=True, metadata=metadata)
+    def html(self, markup: str, in_book: str = "", **metadata: Any) -> None:
+        """Show markup whose text the caller has escaped. A build shows `in_book` in its place."""
+        block = '<div class="riskbook tex2jax_ignore mathjax_ignore">{}</div>'
+        if in_book and self.out:
+            metadata["in_book"] = block.format(in_book)
+        display({"text/html": block.format(markup)}, raw=True, metadata=metadata)
 
     def say(self, *paragraphs: str) -> None:
         """Computed prose, as plain text. Empty paragraphs are left out."""
-        self.html("".join(f"<p>{escape(text)}</p>" for text in paragraphs if text))
+        self.html(_paragraphs(paragraphs))
 
     def answer(self, finding: str, *details: str) -> None:
         """The chapter's answer. `finding` also goes, alone, on the book's first page."""
-        rest = "".join(f"<p>{escape(text)}</p>" for text in details if text)
-        self.html(f'<p class="finding">{escape(finding)}</p>{rest}', finding=finding)
+        markup = f'<p class="finding">{escape(finding)}</p>{_paragraphs(details)}'
+        self.html(markup, first_page={"kind": "findings", "text": finding})
+
+    def claim(
+        self,
+        paper: Literal["notes", "registry"],
+        claim: str,
+        *,
+        published: str,
+        ours: str,
+        verdict: str,
+        evidence: str,
+    ) -> None:
+        """A row of the first page's table. `evidence` names a table or figure of this chapter."""
+        row = {"claim": claim, "published": published, "ours": ours, "verdict": verdict}
+        self.html("", first_page={"kind": "claims", "paper": paper, "evidence": evidence} | row)
+
+    def advise(self, text: str, evidence: str, figure: str = "") -> None:
+        """Which model to use, here and on the first page. `figure` names one that was shown."""
+        said = {"text": text, "evidence": evidence, "figure": figure and self._figures[figure]}
+        self.html(_paragraphs([text]), first_page={"kind": "advice"} | said)
 
     def table(
         self,
         table: pd.DataFrame,
         name: str,
         caption: str,
-        formats: str | dict[Any, Any] | None = None,
+        formats: Formats = None,
         collapse: bool | None = None,
+        digits: int = 6,
     ) -> None:
-        """Numbers show to 3 decimals unless `formats` says otherwise. Long tables fold away.
+        """Show a table as `lib.report.tables` describes. A long one is collapsed.
 
-        An index with no name is not shown.
+        `digits` are the significant figures in its CSV file.
         """
-        indexed = any(name is not None for name in table.index.names)
         if path := self._path("tables", f"{name}.csv"):
-            spreadsheet_safe(table).to_csv(path, index=indexed, float_format="%.6g")
-        style = table.style.set_uuid(name).format(
-            formats, na_rep="–", precision=3, thousands=",", escape="html"
-        )
-        for axis in ("index", "columns"):
-            style = style.format_index(escape="html", axis=axis, precision=3)
-            style = style.format_index_names(escape="html", axis=axis)
-        words = table.map(lambda cell: isinstance(cell, str) and bool(_WORD.search(cell))).any()
-        if figures := [f"td.col{j}" for j, has_words in enumerate(words) if not has_words]:
-            unbroken = {"selector": ", ".join(figures), "props": "white-space: nowrap"}
-            style = style.set_table_styles([unbroken])
-        body = f'<div class="scroll">{(style if indexed else style.hide()).to_html()}</div>'
+            write_csv(table, path, digits)
+        body = f'<div class="scroll" tabindex="0">{as_html(table, name, formats)}</div>'
         if len(table) >= _COLLAPSE_FROM if collapse is None else collapse:
-            self.html(f"<details><summary>{escape(caption)}</summary>{body}</details>")
+            start = f'<details id="{escape(name)}"><summary>{escape(caption)}</summary>{body}'
+            end = "</details>"
         else:
-            self.html(f'<p class="caption">{escape(caption)}</p>{body}')
+            start = f'<div id="{escape(name)}"><p class="caption">{escape(caption)}</p>{body}'
+            end = "</div>"
+        links = _links({"CSV": f"../tables/{quote(name)}.csv"})
+        self.html(start + end, start + links + end, item=_papers_item(caption))
 
-    def figure(self, name: str, caption: str) -> None:
-        """Show and close matplotlib's current figure. The caption says how to read it."""
+    def figure(self, name: str, caption: str, invented: bool = False) -> None:
+        """Show and close matplotlib's current figure. The caption says how to read it.
+
+        It is marked if the study is mock, or if its data are `invented` whatever the study.
+        """
         if not plt.get_fignums():  # a notebook closes its figures at the end of each cell
             raise InputError(f"Figure {name} is empty. Draw it in the cell that shows it.")
-        picture = io.BytesIO()
-        plt.savefig(picture, format="png", dpi=150, bbox_inches="tight", facecolor="white")
-        plt.close("all")
+        figure, picture = plt.gcf(), io.BytesIO()
+        if self._mock or invented:
+            figure.text(1, -0.005, MOCK_MARK, ha="right", va="top", size=7, color=GREY)
+        box = _settled_box(figure)
+        figure.savefig(picture, format="png", dpi=300, bbox_inches=box, facecolor="white")
         if path := self._path("figures", f"{name}.png"):
             path.write_bytes(picture.getvalue())
-        source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
-        self.html(
-            f'<figure id="{escape(name)}"><img src="{source}" alt="{escape(caption)}" '
-            'style="max-width: min(100%, 52rem)">'
-            f"<figcaption>{escape(caption)}</figcaption></figure>"
-        )
+            figure.savefig(path.with_suffix(".svg"), bbox_inches=box, metadata={"Date": None})
+        plt.close("all")
+
+        def image(source: str) -> str:
+            size = f"width: {box.width * 110:.0f}px; max-width: 100%"
+            return f'<img src="{source}" alt="{escape(caption)}" style="{size}">'
+
+        start = f'<figure id="{escape(name)}">'
+        end = f"<figcaption>{escape(caption)}</figcaption></figure>"
+        png, svg = (f"../figures/{quote(name)}.{kind}" for kind in ("png", "svg"))
+        links = _links({"SVG": svg, "PNG, 300 dpi": png})
+        self._figures[name] = f'{start}<a href="{png}">{image(png)}</a>{end}{links}'
+        inline = image(f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}")
+        self.html(start + inline + end, self._figures[name], item=_papers_item(caption))
 
     def _path(self, folder: str, name: str) -> Path | None:
         if not self.out:
@@ -91,3 +123,24 @@ class Page:
         path = Path(self.out, folder, Path(name).name)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+
+def _settled_box(figure: Any) -> Any:
+    """Lay the figure out once for all its files, and give the box around all that it shows."""
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    return figure.get_tightbbox().padded(0.08)
+
+
+def _paragraphs(texts: Any) -> str:
+    return "".join(f"<p>{escape(text)}</p>" for text in texts if text)
+
+
+def _links(files: dict[str, str]) -> str:
+    links = [f'<a href="{address}" download>{kind}</a>' for kind, address in files.items()]
+    return f'<p class="files">{" · ".join(links)}</p>'
+
+
+def _papers_item(caption: str) -> str:
+    found = _PAPERS_ITEM.match(caption)
+    return found[0] if found else ""

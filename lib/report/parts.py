@@ -5,24 +5,42 @@ A cell that holds only `chapter.needs("notes")` starts a part, which runs to the
 """
 
 import ast
-import re
 
 from IPython.core.getipython import get_ipython
 
-_START = re.compile(r"chapter\.needs\((.*)\)")
+from lib.errors import InputError
 
 
 def needs_of(source: str) -> list[str] | None:
     """What a part needs, if this cell starts one.
 
-    >>> needs_of('chapter.needs("notes", "mock")'), needs_of("x = 1")
+    >>> needs_of('chapter.needs("notes", "mock")  # (both)'), needs_of("x = 1")
     (['notes', 'mock'], None)
     """
-    found = _START.fullmatch(source.strip())
-    return ast.literal_eval(f"[{found[1]}]") if found else None
+    try:
+        cell = ast.parse(source.strip())
+    except SyntaxError:  # a magic, or a mistake that running the cell will report
+        return None
+    calls = [
+        node
+        for node in ast.walk(cell)
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "chapter.needs"
+    ]
+    if not calls:
+        return None
+    alone = len(cell.body) == 1 and getattr(cell.body[0], "value", None) is calls[0]
+    needs = [str(each.value) for each in calls[0].args if isinstance(each, ast.Constant)]
+    if not alone or len(needs) < len(calls[0].args):
+        raise InputError('Put chapter.needs("...") in a cell of its own, with its names in quotes.')
+    return needs
 
 
-def _skip(lines: list[str]) -> list[str]:
+def _checked(lines: list[str]) -> list[str]:
+    needs_of("".join(lines))
+    return lines
+
+
+def _skipped(lines: list[str]) -> list[str]:
     source = "".join(lines)
     if needs_of(source) is not None or "Chapter(" in source:
         return lines
@@ -32,5 +50,6 @@ def _skip(lines: list[str]) -> list[str]:
 def skip_cells(skip: bool) -> None:
     """Whether the running notebook passes over its cells until the next part starts."""
     if shell := get_ipython():
-        others = [each for each in shell.input_transformers_cleanup if each is not _skip]
-        shell.input_transformers_cleanup[:] = others + [_skip] * skip
+        transformers = shell.input_transformers_cleanup
+        transformers[:] = [each for each in transformers if each not in (_checked, _skipped)]
+        transformers.append(_skipped if skip else _checked)

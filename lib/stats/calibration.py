@@ -4,13 +4,19 @@ Rows from several splits are pooled. Intervals come from the sandwich variance w
 clusters (Liang and Zeger 1986), so scoring a patient again does not narrow them.
 """
 
+import warnings
+
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit, logit
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
+from statsmodels.tools.sm_exceptions import ModelWarning
 
 from lib.base.arrays import Array
 from lib.base.splits import assign_folds
 from lib.stats import Z_95
+from lib.stats.metrics import mean_influence, standard_error
 
 # A risk of exactly 0 or 1 has no logit.
 SMALLEST_RISK = 1e-7
@@ -36,6 +42,17 @@ def binned_calibration(rows: pd.DataFrame, bins: int = 10) -> pd.Series:
     return pd.Series(line, index=["slope", "intercept"])
 
 
+def observed_over_expected(rows: pd.DataFrame) -> pd.Series:
+    """The events over the sum of the risks, with a 95% interval. Under 1, risks are too high."""
+    label, risk = rows["label"].astype(float), rows["risk"].astype(float)
+    if not (label.sum() > 0 and risk.sum(skipna=False) > 0):
+        return pd.Series(np.nan, ["ratio", "lower", "upper"])
+    ratio = label.mean() / risk.mean()
+    on_log_scale = mean_influence(label / label.mean() - risk / risk.mean(), rows["patient"])
+    factor = np.exp(Z_95 * standard_error(on_log_scale))
+    return pd.Series({"ratio": ratio, "lower": ratio / factor, "upper": ratio * factor})
+
+
 def logistic_calibration(rows: pd.DataFrame) -> pd.Series:
     """Cox's (1958) logit P(event) = intercept + slope × logit(risk), with 95% intervals.
 
@@ -45,8 +62,8 @@ def logistic_calibration(rows: pd.DataFrame) -> pd.Series:
     score = _score(rows)
     line = _line(score)
     fits = {
-        ("intercept", "slope"): _fit_by_patient(rows, line),
-        ("in_the_large",): _fit_by_patient(rows, line[:, :1], offset=score),
+        ("intercept", "slope"): _fit(rows, line),
+        ("in_the_large",): _fit(rows, line[:, :1], offset=score),
     }
     figures: dict[str, float] = {}
     for names, (values, covariance) in fits.items():
@@ -69,7 +86,7 @@ def calibration_curve(rows: pd.DataFrame, points: int = 100) -> pd.DataFrame:
         return pd.DataFrame(columns=["risk", "observed", "lower", "upper"], dtype=float)
     score = _score(rows)
     low, *knots, high = np.quantile(score, [0.01, *KNOT_QUANTILES, 0.99])
-    values, covariance = _fit_by_patient(rows, _spline(score, np.unique(knots)))
+    values, covariance = _fit(rows, _spline(score, np.unique(knots)))
     grid = np.linspace(low, high, points)
     basis = _spline(grid, np.unique(knots))
     fitted, margin = basis @ values, _margin(((basis @ covariance) * basis).sum(axis=1))
@@ -89,7 +106,7 @@ def recalibrated(rows: pd.DataFrame, folds: int = 5, seed: int = 0) -> pd.Series
         for split in rows.groupby("split", observed=True).indices.values():
             for held_out in range(folds):
                 train, test = split[fold[split] != held_out], split[fold[split] == held_out]
-                risk[test] = expit(line[test] @ _fit(line[train], label[train])[0])
+                risk[test] = expit(line[test] @ _fit(rows.iloc[train], line[train])[0])
     return pd.Series(risk, index=rows.index, name="risk")
 
 
@@ -115,39 +132,22 @@ def _spline(score: Array, knots: Array) -> Array:
     return np.stack([*_line(score).T, *(rise(knot) - rise(knots[-2]) for knot in knots[:-2])]).T
 
 
-def _fit(design: Array, label: Array, offset: Array | float = 0.0) -> tuple[Array, Array]:
-    """Logistic coefficients and their inverse information, by Newton's method.
+def _fit(rows: pd.DataFrame, design: Array, offset: Array | None = None) -> tuple[Array, Array]:
+    """Logistic coefficients and their covariance, clustered by patient.
 
     NaN where the likelihood has no one maximum: a single class, a constant risk, or separation.
     """
     size = design.shape[1]
-    values, step, best = np.zeros(size), np.zeros(size), -np.inf
-    fittable = 0 < label.sum() < len(label) and np.isfinite(design.sum() + np.sum(offset))
-    for _ in range(50 if fittable else 0):
-        score = design @ (values + step) + offset
-        likelihood = log_expit((2 * label - 1) * score).mean()
-        if likelihood < best - 1e-12:
-            step /= 2
-            continue
-        values, best, risk = values + step, likelihood, expit(score)
-        information = (design.T * (risk * (1 - risk))) @ design
-        if np.linalg.matrix_rank(information, rtol=1e-13) < size or best > -1e-10:
-            break
-        inverse = np.linalg.inv(information)
-        step = inverse @ (design.T @ (label - risk))
-        if np.abs(step).max() < 1e-6:
-            return values + step, inverse
-    return np.full(size, np.nan), np.full((size, size), np.nan)
-
-
-def _fit_by_patient(
-    rows: pd.DataFrame, design: Array, offset: Array | float = 0.0
-) -> tuple[Array, Array]:
-    """Logistic coefficients and their covariance, clustered by patient."""
-    label = rows["label"].to_numpy(dtype=float)
-    values, inverse = _fit(design, label, offset)
-    patient, names = pd.factorize(rows["patient"])
-    residual = label - expit(design @ values + offset)
-    influence = inverse @ np.stack([np.bincount(patient, residual * each) for each in design.T])
-    bessel = len(names) / (len(names) - 1) if len(names) > 1 else np.nan
-    return values, bessel * influence @ influence.T
+    unknown = np.full(size, np.nan), np.full((size, size), np.nan)
+    usable = rows["label"].nunique() == 2 and rows["risk"].notna().all()
+    if not usable or rows["patient"].nunique() < 2 or np.linalg.matrix_rank(design) < size:
+        return unknown
+    model = GLM(rows["label"].to_numpy(dtype=float), design, Binomial(), offset=offset)
+    clusters = {"groups": pd.factorize(rows["patient"])[0]}
+    try:
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            warnings.simplefilter("error", ModelWarning)
+            fit = model.fit(cov_type="cluster", cov_kwds=clusters, maxiter=30)
+    except (ModelWarning, np.linalg.LinAlgError):
+        return unknown
+    return (fit.params, fit.cov_params()) if fit.converged else unknown

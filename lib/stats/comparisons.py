@@ -4,12 +4,14 @@
 from a mean in pandas.
 """
 
+import warnings
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from lib.base.arrays import Array
 from lib.stats import Z_95
@@ -57,10 +59,8 @@ def student_t_test(first: ArrayLike, second: ArrayLike) -> float:
     first, second = _known(first), _known(second)
     if min(len(first), len(second)) < 2:
         return np.nan
-    freedom = len(first) + len(second) - 2
-    pooled = (len(first) * first.var() + len(second) * second.var()) / freedom
-    error = np.sqrt(pooled * (1 / len(first) + 1 / len(second)))
-    return float(2 * stdtr(freedom, -abs(_ratio(first.mean() - second.mean(), error))))
+    with warnings.catch_warnings(action="ignore"):  # figures that never vary give NaN
+        return float(stats.ttest_ind(first, second).pvalue)
 
 
 def corrected_t_test(
@@ -74,13 +74,15 @@ def corrected_t_test(
     """
     mean, error, freedom = _corrected(gaps, test_share)
     t = _ratio(mean, error)
-    return float(2 * stdtr(freedom, -abs(t)) if _is_two_sided(alternative) else stdtr(freedom, -t))
+    if _is_two_sided(alternative):
+        return float(2 * stats.t.sf(abs(t), freedom))
+    return float(stats.t.sf(t, freedom))
 
 
 def corrected_interval(values: ArrayLike, test_share: float) -> pd.Series:
     """A mean over splits, with the 95% interval that matches `corrected_t_test`."""
     mean, error, freedom = _corrected(values, test_share)
-    margin = stdtrit(freedom, 0.975) * error
+    margin = stats.t.ppf(0.975, freedom) * error
     return pd.Series({"mean": mean, "lower": mean - margin, "upper": mean + margin})
 
 
@@ -107,7 +109,7 @@ def paired_test(gap: float, first: pd.Series, second: pd.Series) -> pd.Series:
             "gap": gap,
             "lower": gap - Z_95 * error,
             "upper": gap + Z_95 * error,
-            "p_value": 2 * ndtr(-abs(_ratio(gap, error))),
+            "p_value": 2 * stats.norm.sf(abs(_ratio(gap, error))),
         }
     )
 
@@ -119,10 +121,8 @@ def holm(p_values: ArrayLike) -> Array:
     [0.02, nan, 0.04]
     """
     adjusted = np.array(p_values, dtype=float)
-    # Not statsmodels' version, which runs the garbage collector on every call.
-    order = np.argsort(adjusted)[: (~np.isnan(adjusted)).sum()]
-    scaled = adjusted[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
+    if (known := ~np.isnan(adjusted)).any():
+        adjusted[known] = multipletests(adjusted[known], method="holm")[1]
     return adjusted
 
 

@@ -1,0 +1,173 @@
+"""The one place that decides whether a difference, or a miscalibration, is clear.
+
+A difference is clear if its two-sided p-value is under `LEVEL` after Holm's adjustment for the
+comparisons made with it. Nothing is judged on fewer than `MIN_EVENTS` patients with the outcome, or
+without it. Splits of one cohort are judged only if there are `MIN_SPLITS`: two gaps that happen to
+agree would give an interval of no width.
+"""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from lib.stats.calibration import logistic_calibration, observed_over_expected
+from lib.stats.comparisons import (
+    corrected_interval,
+    corrected_t_test,
+    holm,
+    paired_auc_test,
+    paired_test,
+)
+from lib.stats.metrics import auc_by_split, mean_influence
+
+LEVEL = 0.05
+MIN_EVENTS = 20
+MIN_SPLITS = 3
+# Observed over expected, or a calibration slope, whose interval lies within these is about right.
+TOLERANCE = (0.8, 1.25)
+
+HIGHER, LOWER, NO_CLEAR_DIFFERENCE = "higher", "lower", "no clear difference"
+TOO_FEW_EVENTS, TOO_FEW_SPLITS = "too few events to judge", "too few splits to judge"
+TOO_HIGH, TOO_LOW = "too high", "too low"
+TOO_EXTREME, TOO_CAUTIOUS = "too extreme", "too cautious"
+ABOUT_RIGHT, CANNOT_BE_JUDGED = "about right", "cannot be judged"
+
+_COLUMNS = ["Gap", "Gap lower", "Gap upper", "p", "Verdict"]
+_Test = tuple[float, float, float, float, str | None]
+
+
+def events_in(rows: pd.DataFrame) -> int:
+    """The distinct patients with the outcome, or without it: whichever are fewer."""
+    return min(rows.loc[rows["label"] == label, "patient"].nunique() for label in (0, 1))
+
+
+def on_shared_patients(rows: pd.DataFrame) -> pd.DataFrame:
+    """The predictions for just the splits and patients that every model in `rows` scored."""
+    places = rows.groupby(["cohort", "split", "row"], observed=True)
+    return rows[places["model"].transform("size") == rows["model"].nunique()]
+
+
+def compare(
+    rows: pd.DataFrame,
+    pairs: Iterable[tuple[str, str]] | None = None,
+    measure: str = "auc",
+    shared: bool = True,
+) -> pd.DataFrame:
+    """Each pair's gap, first less second, with its 95% interval, adjusted p-value and verdict.
+
+    `rows` are the predictions of one cohort and outcome. `measure` is "auc", "brier" or a column
+    whose mean is compared. A pair is compared on the splits and patients that both have: by the
+    corrected t-test in the development cohort, and elsewhere by a paired test over patients.
+    Without `shared`, each model keeps all its own rows.
+    """
+    if rows["cohort"].nunique() > 1:
+        raise ValueError("Compare one cohort's predictions at a time.")
+    if measure == "brier":
+        rows = rows.assign(brier=(rows["risk"] - rows["label"]) ** 2)
+    pairs = list(combinations(rows["model"].unique(), 2) if pairs is None else pairs)
+    by_model = rows.groupby("model", observed=True).indices
+    tests, patients = [], []
+    for pair in pairs:
+        first, second = (rows.iloc[by_model.get(name, [])] for name in pair)
+        if shared:
+            first, second = _shared(first, second), _shared(second, first)
+        tests.append(_test_pair(first, second, measure))
+        patients.append(first["patient"].nunique())
+    index = pd.MultiIndex.from_tuples(pairs, names=["First", "Second"])
+    return _judged(tests, index).assign(Patients=patients)
+
+
+def compare_splits(gaps: pd.DataFrame, held_out_share: float, events: int) -> pd.DataFrame:
+    """As `compare`, for gaps with a row for each split and a column for each comparison."""
+    tests = [_test_splits(column, held_out_share, events) for _, column in gaps.items()]
+    return _judged(tests, gaps.columns)
+
+
+def judge_calibration(rows: pd.DataFrame) -> pd.Series:
+    """Whether one model's risks are right on the whole (`Level`), and in their `Spread`."""
+    ratio, line = observed_over_expected(rows), logistic_calibration(rows)
+    level = judge_ratio(ratio["lower"], ratio["upper"], under=TOO_HIGH, over=TOO_LOW)
+    spread = judge_ratio(line["slope_lower"], line["slope_upper"], TOO_EXTREME, TOO_CAUTIOUS)
+    if events_in(rows) < MIN_EVENTS:
+        level = spread = TOO_FEW_EVENTS
+    return pd.Series(
+        {
+            "Observed/expected": ratio["ratio"],
+            "Observed/expected lower": ratio["lower"],
+            "Observed/expected upper": ratio["upper"],
+            "Level": level,
+            "Slope": line["slope"],
+            "Slope lower": line["slope_lower"],
+            "Slope upper": line["slope_upper"],
+            "Spread": spread,
+        }
+    )
+
+
+def judge_ratio(lower: float, upper: float, under: str, over: str) -> str:
+    """The verdict on a figure that should be 1. A wide interval around 1 shows nothing.
+
+    >>> [judge_ratio(*interval, "low", "high") for interval in [(0.9, 1.1), (0.2, 0.9), (0.2, 1.7)]]
+    ['about right', 'low', 'cannot be judged']
+    """
+    if TOLERANCE[0] <= lower and upper <= TOLERANCE[1]:
+        return ABOUT_RIGHT
+    if upper < 1:
+        return under
+    return over if lower > 1 else CANNOT_BE_JUDGED
+
+
+def _shared(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    def places(each: pd.DataFrame) -> pd.Series:
+        return each["split"].astype(np.int64) * 2**32 + each["row"]
+
+    return rows[places(rows).isin(places(others))]
+
+
+def _test_pair(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> _Test:
+    if first.empty or second.empty:
+        return _untested(np.nan, TOO_FEW_EVENTS)
+    if measure == "auc":
+        gaps = auc_by_split(first) - auc_by_split(second)
+    else:
+        gaps = first.groupby("split")[measure].mean() - second.groupby("split")[measure].mean()
+    events = min(events_in(first), events_in(second))
+    if measure not in ("auc", "brier") and first["label"].nunique() == 1:  # as for sensitivity
+        events = first["patient"].nunique()
+    if first["cohort"].iloc[0] == "development":
+        return _test_splits(gaps, float(first["held_out_share"].mean()), events)
+    if events < MIN_EVENTS:
+        return _untested(gaps.mean(), TOO_FEW_EVENTS)
+    if measure == "auc":
+        test = paired_auc_test(first, second)
+    else:
+        influences = [mean_influence(each[measure], each["patient"]) for each in (first, second)]
+        test = paired_test(gaps.mean(), *influences)
+    return test["gap"], test["lower"], test["upper"], test["p_value"], None
+
+
+def _test_splits(gaps: pd.Series, held_out_share: float, events: int) -> _Test:
+    if events < MIN_EVENTS:
+        return _untested(gaps.mean(), TOO_FEW_EVENTS)
+    if gaps.count() < MIN_SPLITS:
+        return _untested(gaps.mean(), TOO_FEW_SPLITS)
+    mean, lower, upper = corrected_interval(gaps, held_out_share)
+    return mean, lower, upper, corrected_t_test(gaps, held_out_share), None
+
+
+def _untested(gap: float, reason: str) -> _Test:
+    return gap, np.nan, np.nan, np.nan, reason
+
+
+def _judged(tests: list[_Test], index: pd.Index) -> pd.DataFrame:
+    table = pd.DataFrame(tests, index, _COLUMNS)
+    table["p"] = holm(table["p"])
+    verdicts = np.select(
+        [table["p"].isna(), table["p"] >= LEVEL, table["Gap"] > 0],
+        [CANNOT_BE_JUDGED, NO_CLEAR_DIFFERENCE, HIGHER],
+        LOWER,
+    )
+    table["Verdict"] = np.where(table["Verdict"].isna(), verdicts, table["Verdict"])
+    return table
