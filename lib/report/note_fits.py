@@ -1,18 +1,27 @@
 """What the notes chapters ask of fitted note models."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from lib.data.cohort import Cohort
+from lib.base.arrays import Array
+from lib.data.cohort import Cohort, Dataset
 from lib.experiments.experiment import Experiment
-from lib.notes.context import KEYWORDS, values_in_context
+from lib.notes.context import KEYWORDS, ReadLabs, values_in_context
+from lib.notes.labs.analytes import load_analytes
 from lib.notes.model import NoteModel
 from lib.notes.tokens import tokenise
 from lib.stats.metrics import auc_by_split
 
 BANDS_PER_DOUBLING = 3
+READINGS = RIGHT, CONVERTED, MISTAKEN, UNCHECKED = (
+    "The lab's value",
+    "Its value in another unit",
+    "Mistaken",
+    "Not checked",
+)
 
 
 def validation_predictions(results: Experiment) -> pd.DataFrame:
@@ -37,23 +46,65 @@ def median_split(validation: pd.DataFrame) -> int:
 
 
 def lab_values(model: NoteModel, cohort: Cohort) -> pd.DataFrame:
-    """The model's numbers in context, with their `patient`, `token`, character `start` and `band`.
+    """The model's numbers in context, each with what the lab reader makes of it.
 
-    The band is the nearest point of a fixed logarithmic grid, so it owes nothing to any patient.
+    `analyte` and `value` are the model's, and `start` is the number's first character. `reading`
+    is one of `READINGS`. `real` is the value in the standard `unit`: NaN where the model's rule
+    was mistaken, and as written for a keyword that the reader does not know. `band` is the point
+    of a fixed logarithmic grid that is nearest to `real`, so it owes nothing to any patient.
     """
-    texts = cohort.data["text"].tolist()
-    found = values_in_context(texts, model.make_encoder().context, model.max_tokens)
+    texts, context = cohort.data["text"].tolist(), model.make_encoder().context
+    found = values_in_context(texts, context, model.max_tokens)
+    read = values_in_context(texts, ReadLabs(model.analytes), model.max_tokens)
+    read = found[["note", "position"]].merge(read, how="left")
+
+    analytes = load_analytes(model.analytes)
+    names = {
+        synonym.lower(): name
+        for name, analyte in analytes.items()
+        for form in (analyte, *analyte.forms)
+        for synonym in (name, *form.synonyms)
+    }
+    meant = found["analyte"].str.lower().map(names)
+    # In "BUN/creatinine 24/1.2" the 24 is filed under the wrong keyword, which is a mistake too.
+    real = read["value"].where(read["analyte"] == meant).where(meant.notna(), found["value"])
+    cases = [meant.isna(), real.isna(), ~np.isclose(real, found["value"])]
+
     places = [
         (tokenise(texts[note], model.max_tokens), at)
         for note, at in zip(found["note"], found["position"], strict=True)
     ]
-    doublings = np.log2(found["value"].where(found["value"] > 0))
+    doublings = np.log2(real.where(real > 0))
     return found.assign(
         patient=cohort.patients.to_numpy()[found["note"]],
         token=[tokens.words[at] for tokens, at in places],
         start=np.array([tokens.spans[at, 0] for tokens, at in places], int),
+        reading=np.select(cases, [UNCHECKED, MISTAKEN, CONVERTED], RIGHT),
+        real=real,
+        unit=[analytes[name].unit if name in analytes else "as written" for name in meant],
         band=2 ** ((doublings * BANDS_PER_DOUBLING).round() / BANDS_PER_DOUBLING),
     )
+
+
+def invented_notes(texts: Sequence[str], labels: Array) -> Dataset:
+    """Notes made up in a notebook, one for each patient, as a data set for `chapter.run`."""
+    rows = pd.Series(np.arange(len(texts)))
+    nothing = pd.DataFrame(index=rows.index)
+    cohort = Cohort(
+        data=pd.DataFrame({"text": texts}),
+        outcomes=pd.DataFrame({"outcome": labels}, dtype=float),
+        ids=rows,
+        patients=rows,
+        variables={},
+        outcome_labels={"outcome": "Invented outcome"},
+        components=nothing,
+        subgroups=nothing,
+        score=None,
+        truth=None,
+        flow=pd.DataFrame(),
+        set_missing=pd.DataFrame(),
+    )
+    return Dataset(cohort, {})
 
 
 def with_keywords(model: NoteModel, phrase: str) -> str:

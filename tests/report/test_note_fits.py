@@ -48,6 +48,24 @@ def test_lab_values_point_into_their_notes():
     np.testing.assert_allclose(found["band"], [32, 0.5, np.nan])
 
 
+@pytest.mark.parametrize(
+    ("keyword", "text", "reading", "real"),
+    [
+        ("creatinine", "Creatinine 2 today", "The lab's value", 2),
+        ("creatinine", "Recheck creatinine in 2 days", "Mistaken", np.nan),
+        ("creatinine", "Hgb 12, creatinine pending", "Mistaken", np.nan),
+        ("creatinine", "Creatinine 177 µmol/L", "Its value in another unit", 2),
+        ("Cr", "Cr 2", "The lab's value", 2),
+        ("urea", "Urea 10 mmol/L", "Its value in another unit", 28),
+        ("gleason", "Gleason 7", "Not checked", 7),
+    ],
+)
+def test_the_lab_reader_tells_real_values_from_mistaken_ones(keyword, text, reading, real):
+    (found,) = lab_values(NoteModel(keywords=[keyword]), cohort([text], ["a"])).itertuples()
+    assert found.reading == reading
+    np.testing.assert_allclose(found.real, real, rtol=0.01)
+
+
 def test_notes_without_values_give_an_empty_table():
     assert lab_values(NoteModel(keywords=["troponin"]), cohort(["BUN 24"], ["a"])).empty
 
