@@ -16,6 +16,8 @@ sphinx:
     bibtex_reference_style: author_year
     html_copy_source: false
     html_static_path: [book/_static]
+    html_css_files: [riskbook.css]
+    html_js_files: [riskbook.js]
     myst_heading_anchors: 3
     nb_code_prompt_show: Formatting code
     nb_code_prompt_hide: Hide code

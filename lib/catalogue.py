@@ -4,8 +4,7 @@ from fnmatch import fnmatch
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
-
+from lib.base.settings import validated
 from lib.data.study import Study
 from lib.errors import InputError
 from lib.notes.recipes import IMPROVED
@@ -102,20 +101,9 @@ def make_model(name: str, study: Study, profile: Profile, **overrides: Any) -> A
     overrides = {"analytes": study.analytes or None} | overrides
     shared = {key: overrides[end] for key in known if (end := key.split("__")[-1]) in overrides}
     try:
-        return _validated(model.set_params(**chosen | shared))
-    except ValidationError as error:
-        found = error.errors()[0]
-        raise InputError(
-            f"The study file's `models` gives {name} `{found['loc'][0]}: {found['input']}`. "
-            f"{found['msg']}."
-        ) from None
-
-
-def _validated(model: Any) -> Any:
-    """The model with each setting checked and converted: to YAML, 1e-3 is text."""
-    given = model.get_params(deep=False)
-    parts = {key: _validated(part) for key, part in given.items() if hasattr(part, "get_params")}
-    return TypeAdapter(type(model)).validate_python(given | parts)
+        return validated(model.set_params(**chosen | shared))
+    except InputError as error:
+        raise InputError(f"In the study file's `models`, for {name}: {error}") from None
 
 
 def check_models(study: Study, profile: Profile) -> None:

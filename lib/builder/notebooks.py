@@ -5,7 +5,6 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Callable
-from html import escape
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -102,10 +101,8 @@ def _for_the_book(notebook: NotebookNode, name: str) -> NotebookNode:
                 cell.source = f"{cells.pop().source}\n\n{cell.source}"
             cells += _index_entries(cell)
         cells.append(cell)
-    link = (
-        f'<p class="files"><a href="{escape(quote(name))}" download>Download this notebook</a></p>'
-    )
-    cells.insert(1, new_markdown_cell(link))
+    link = f'<a href="{quote(name)}" download>Download this notebook</a>'
+    cells.insert(1, new_markdown_cell(f'<p class="files">{link}</p>'))
     notebook.cells = cells
     return notebook
 

@@ -150,4 +150,6 @@ def _fit(rows: pd.DataFrame, design: Array, offset: Array | None = None) -> tupl
             fit = model.fit(cov_type="cluster", cov_kwds=clusters, maxiter=30)
     except (ModelWarning, np.linalg.LinAlgError):
         return unknown
-    return (fit.params, fit.cov_params()) if fit.converged else unknown
+    # Where ties alone prevent separation, the steps stop on a likelihood that is all but flat.
+    is_flat = fit.normalized_cov_params.max() > 1e6
+    return (fit.params, fit.cov_params()) if fit.converged and not is_flat else unknown

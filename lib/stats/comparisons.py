@@ -69,8 +69,8 @@ def corrected_t_test(
     """P-value for a mean gap of zero over J splits of one cohort (Nadeau and Bengio 2003).
 
     The variance of the mean is s² (1/J + held-out rows / other rows), on J - 1 degrees of freedom.
-    `test_share` is the share that each split holds out: 0.2 for five folds. For a cohort that
-    every split scores, use `paired_auc_test`.
+    `test_share` is the share that each split holds out: 0.2 for five folds, and 0 for repeats on
+    separate cohorts. For a cohort that every split scores, use `paired_auc_test`.
     """
     mean, error, freedom = _corrected(gaps, test_share)
     t = _ratio(mean, error)
@@ -152,7 +152,7 @@ def _ratio(gap: float, error: float) -> float:
 
 
 def _corrected(values: ArrayLike, test_share: float) -> tuple[float, float, int]:
-    if not 0 < test_share < 1:
+    if not 0 <= test_share < 1:
         raise ValueError(f"`test_share` must lie between 0 and 1, not {test_share}.")
     known = pd.Series(_known(values))
     variance = known.var() * (1 / max(len(known), 1) + test_share / (1 - test_share))

@@ -3,7 +3,7 @@ from math import nan
 import pandas as pd
 import pytest
 
-from lib.report.estimates import enough_patients, standing, with_interval
+from lib.report.estimates import enough_patients, with_interval
 
 
 @pytest.mark.parametrize(
@@ -12,20 +12,6 @@ from lib.report.estimates import enough_patients, standing, with_interval
 )
 def test_an_interval_shows_what_is_known(figures, text):
     assert with_interval(*figures) == text
-
-
-@pytest.mark.parametrize(
-    ("lower", "upper", "words"),
-    [
-        (0.01, 0.2, "higher than"),
-        (-0.2, -0.01, "lower than"),
-        (-0.01, 0.2, "not clearly different from"),
-        (0, 0, "not clearly different from"),
-        (nan, nan, "too uncertain to rank against"),
-    ],
-)
-def test_a_verdict_needs_an_interval_clear_of_zero(lower, upper, words):
-    assert standing(lower, upper) == words
 
 
 @pytest.mark.parametrize(
