@@ -2,8 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -39,6 +39,10 @@ class Table:
     `decimal` is the file's usual decimal mark, or "" if that is unclear. `missing` lists the codes
     for "not recorded", beside the usual ones. `hidden_rows` are those that a workbook hides, `key`
     is a column that the format itself marks as the id, and `remarks` say how the file was read.
+
+    Two kinds of column are not in `cells`. One that is `ambiguous` has no single value to a row,
+    and is refused, for the reason given, if it is used. One set `aside` is the export's own
+    bookkeeping, and is read only if it is named.
     """
 
     path: Path
@@ -49,6 +53,8 @@ class Table:
     hidden_rows: Sequence[int] = ()
     key: str | None = None
     remarks: Sequence[str] = ()
+    ambiguous: Mapping[str, str] = field(default_factory=dict)
+    aside: Mapping[str, pd.Series] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -58,7 +64,7 @@ class Table:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return {column_key(name): name for name in self.cells}
+        return {column_key(name): name for name in [*self.cells, *self.aside, *self.ambiguous]}
 
     def take(self, mask: Array) -> "Table":
         return self if mask.all() else replace(self, cells=self.cells[mask])
@@ -76,7 +82,10 @@ class Table:
 
     def text(self, name: str) -> pd.Series:
         """A column exactly as written."""
-        return self.cells[self._names[column_key(name)]]
+        name = self._names[column_key(name)]
+        if name in self.ambiguous:
+            raise InputError(f"{self.path}, column {name!r} {self.ambiguous[name]}")
+        return self.aside[name].loc[self.cells.index] if name in self.aside else self.cells[name]
 
     def column(self, name: str, keep: Iterable[str] = (), missing: Iterable[str] = ()) -> "Column":
         """A column's distinct values. It has its own `missing` codes, and none of `keep` is one."""
