@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from html import escape
 from importlib.metadata import version
@@ -18,9 +19,10 @@ import yaml
 from joblib import cpu_count
 from nbformat import NotebookNode
 
+from lib.builder.contents import contents
 from lib.builder.first_page import write_summaries
 from lib.builder.folder import OutputFolder
-from lib.builder.notebooks import Said, execute, select_parts, write_download
+from lib.builder.notebooks import Said, execute, write_download
 from lib.data.checks import require_sound
 from lib.errors import BuildError, InputError
 from lib.experiments.cluster import connect
@@ -41,8 +43,16 @@ def copy_sources(folder: Path) -> None:
         copy(SOURCES / name, folder / name)
 
 
-def build(parameters: dict[str, Any], out: Path | None = None, source: Path | None = None) -> Path:
-    """Build the book and return its first page. `parameters` are those of a notebook."""
+def build(
+    parameters: dict[str, Any],
+    out: Path | None = None,
+    source: Path | None = None,
+    chosen: Sequence[str] = (),
+) -> Path:
+    """Build the book and return its first page. `parameters` are those of a notebook.
+
+    `chosen` picks chapters by their numbers or words of their file names. By default, all.
+    """
     start = time.perf_counter()
     source = source or SOURCES
     if absent := [name for name in _EDITABLE if not (source / name).exists()]:
@@ -53,7 +63,7 @@ def build(parameters: dict[str, Any], out: Path | None = None, source: Path | No
     if parameters["scheduler"]:
         connect(parameters["scheduler"]).close()
     work.loaded.update(require_sound(work.study))
-    toc, chapters = _chapters(source, work)
+    toc, chapters = contents(source, work, chosen)
     work.loaded.clear()
     record = _record(work, parameters)
     folder = OutputFolder(out or Path("build", f"{work.study.name}-{work.profile.name}"))
@@ -74,21 +84,6 @@ def build(parameters: dict[str, Any], out: Path | None = None, source: Path | No
         (folder.stage / "run.json").write_text(json.dumps(record, indent=2))
         folder.publish()
     return folder.path / "html" / "index.html"
-
-
-def _chapters(source: Path, work: Workspace) -> tuple[dict[str, Any], dict[str, NotebookNode]]:
-    """The table of contents, and the notebooks in it, without those that this study lacks."""
-    toc, chapters = yaml.safe_load((source / "_toc.yml").read_bytes()), {}
-    for part in toc["parts"]:
-        for entry in list(part["chapters"]):
-            name = entry["file"].removesuffix(".ipynb")
-            if not name.startswith("notebooks/"):
-                continue
-            if notebook := select_parts(source / f"{name}.ipynb", work.has):
-                chapters[name] = notebook
-            else:
-                part["chapters"].remove(entry)
-    return toc | {"parts": [part for part in toc["parts"] if part["chapters"]]}, chapters
 
 
 def _execute_all(

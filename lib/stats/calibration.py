@@ -76,6 +76,17 @@ def logistic_calibration(rows: pd.DataFrame) -> pd.Series:
     return pd.Series(figures)
 
 
+def added_value(rows: pd.DataFrame, other_risk: pd.Series) -> pd.Series:
+    """The odds ratio for a doubling of the risk's odds, among patients of equal `other_risk`.
+
+    It is 2 if the other adds nothing to a calibrated risk, and 1 if the risk adds nothing to it.
+    """
+    design = np.column_stack([_line(_score(other_risk.to_frame("risk"))), _score(rows)])
+    values, covariance = _fit(rows, design)
+    bounds = values[-1] + np.array([0, -1, 1]) * _margin(np.diag(covariance))[-1]
+    return pd.Series(2**bounds, ["ratio", "lower", "upper"])
+
+
 def calibration_curve(rows: pd.DataFrame, points: int = 100) -> pd.DataFrame:
     """The observed rate as a smooth function of risk, with a pointwise 95% band.
 

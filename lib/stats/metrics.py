@@ -43,6 +43,13 @@ def brier(rows: pd.DataFrame) -> float:
     return _mean((risk - label) ** 2)
 
 
+def brier_interval(rows: pd.DataFrame) -> pd.Series:
+    """The Brier score, with a 95% interval that treats patients as the sample."""
+    errors = (rows["risk"].astype(float) - rows["label"]) ** 2
+    mean, margin = brier(rows), Z_95 * standard_error(mean_influence(errors, rows["patient"]))
+    return pd.Series({"brier": mean, "lower": max(mean - margin, 0), "upper": mean + margin})
+
+
 def rebalanced(risk: ArrayLike, prevalence: ArrayLike) -> Array:
     """A risk on the registry paper's scale, where the training prevalence is 0.5.
 

@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from lib.stats.calibration import logistic_calibration, observed_over_expected
+from lib.stats.calibration import added_value, logistic_calibration, observed_over_expected
 from lib.stats.comparisons import (
     corrected_interval,
     corrected_t_test,
@@ -32,6 +32,7 @@ HIGHER, LOWER, NO_CLEAR_DIFFERENCE = "higher", "lower", "no clear difference"
 TOO_FEW_EVENTS, TOO_FEW_SPLITS = "too few events to judge", "too few splits to judge"
 TOO_HIGH, TOO_LOW = "too high", "too low"
 TOO_EXTREME, TOO_CAUTIOUS = "too extreme", "too cautious"
+ADDS, NO_CLEAR_GAIN = "adds to the score", "no clear gain"
 ABOUT_RIGHT, CANNOT_BE_JUDGED = "about right", "cannot be judged"
 
 _COLUMNS = ["Gap", "Gap lower", "Gap upper", "p", "Verdict"]
@@ -102,6 +103,24 @@ def judge_calibration(rows: pd.DataFrame) -> pd.Series:
             "Slope lower": line["slope_lower"],
             "Slope upper": line["slope_upper"],
             "Spread": spread,
+        }
+    )
+
+
+def judge_added_value(rows: pd.DataFrame, model: str, score: str) -> pd.Series:
+    """Whether, among patients with the same `score`, those whom `model` rates higher fare worse."""
+    both = on_shared_patients(rows[rows["model"].isin([model, score])]).sort_values(
+        ["split", "row"]
+    )
+    own = both[both["model"] == model]
+    ratio, lower, upper = added_value(own, both.loc[both["model"] == score, "risk"])
+    verdict = ADDS if lower > 1 else NO_CLEAR_GAIN if lower <= 1 else CANNOT_BE_JUDGED
+    return pd.Series(
+        {
+            "Odds ratio": ratio,
+            "Odds ratio lower": lower,
+            "Odds ratio upper": upper,
+            "Verdict": verdict if events_in(own) >= MIN_EVENTS else TOO_FEW_EVENTS,
         }
     )
 

@@ -7,6 +7,7 @@ import yaml
 from sklearn.metrics import roc_auc_score
 
 from lib.errors import InputError
+from lib.experiments.experiment import SCORE
 from lib.report.chapter import Chapter
 from lib.report.parts import needs_of
 

@@ -6,7 +6,13 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 from lib.stats.calibration import observed_over_expected
-from lib.stats.verdicts import compare, compare_splits, judge_calibration, on_shared_patients
+from lib.stats.verdicts import (
+    compare,
+    compare_splits,
+    judge_added_value,
+    judge_calibration,
+    on_shared_patients,
+)
 
 
 def predictions(rng, strengths, cohort="external", patients=2000, splits=1):
@@ -78,3 +84,15 @@ def test_observed_over_expected_has_the_binomial_interval_for_one_shared_risk():
     rows = pd.DataFrame({"patient": range(500), "label": [1] * 50 + [0] * 450, "risk": 0.2})
     factor = np.exp(1.959964 * np.sqrt(0.9 / 50))
     assert observed_over_expected(rows).tolist() == pytest.approx([0.5, 0.5 / factor, 0.5 * factor])
+
+
+def test_a_model_adds_to_a_score_only_if_it_knows_something_else(rng):
+    rows = predictions(rng, {"score": 1, "independent": 1}, patients=20_000)
+    score = rows[rows["model"] == "score"]
+    blurred = expit(logit(score["risk"]) + rng.normal(size=len(score)))
+    rows = pd.concat([rows, score.assign(model="blurred", risk=blurred)]).sample(
+        frac=1, random_state=0
+    )
+    found = {name: judge_added_value(rows, name, "score") for name in ("independent", "blurred")}
+    assert [each["Verdict"] for each in found.values()] == ["adds to the score", "no clear gain"]
+    assert [each["Odds ratio"] for each in found.values()] == pytest.approx([2, 1], abs=0.06)
