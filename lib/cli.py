@@ -1,5 +1,6 @@
 """The `riskbook` command. Each command imports what it needs, so that `--help` is quick."""
 
+import errno
 import os
 import sys
 from pathlib import Path
@@ -117,7 +118,7 @@ def predict(
         bool, Option("--explain", help="Add each row's main variables or n-grams.")
     ] = False,
     accept: Annotated[
-        list[str] | None, Option(help="A column whose unit is right, though it looks wrong.")
+        list[str] | None, Option(help="A column to take as it is, though predict doubts it.")
     ] = None,
 ) -> None:
     """Print new patients' risks as CSV: id,outcome,risk,lower,upper."""
@@ -139,14 +140,19 @@ def labs(
     """Print the lab values in notes as CSV: id,start,analyte,value,unit,standard_value."""
     import pandas as pd
 
-    from lib.data.new_rows import read_texts
+    from lib.data.read import read_table
     from lib.data.study import load_study
     from lib.notes.labs import Lab, LabReader
     from lib.saved.output import print_csv
 
     reader = LabReader(load_study(study).analytes if study else None)
-    notes = read_texts(table, id, text)
-    found = [(key, *lab) for key, note in notes.items() for lab in reader.read(note)]
+    rows = read_table(table, [id, text])
+    rows.require("--id", [id])
+    rows.require("--text", [text])
+    for remark in rows.remarks:
+        _tell(f"{rows.path}: {remark}")
+    notes = zip(rows.ids(id, unique=False), rows.text(text), strict=True)
+    found = [(key, *lab) for key, note in notes for lab in reader.read(note)]
     print_csv(pd.DataFrame(found, columns=["id", *Lab._fields]).drop(columns="end"))
 
 
@@ -189,12 +195,24 @@ def main() -> None:
     # What is printed is often redirected to a file, which must not depend on the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except (InputError, BuildError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        _tell(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     except OSError as error:
-        if not error.filename:
-            raise
-        print(f"Error: {error.filename}: {error.strerror}.", file=sys.stderr)
+        _tell(f"Error: {_system_problem(error)}")
+        if sys.stdout is sys.__stdout__:
+            # Python would try again to write what is left, and fail aloud.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(2)
+
+
+def _system_problem(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    problem = f"{place}{error.strerror or error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{problem} The output is not complete. Make room, and run the command again."
+    return problem

@@ -98,3 +98,19 @@ def test_the_manual_names_every_command_and_option():
         section = manual.split(f"\n## {name}\n")[1].split("\n## ")[0]
         options = [each for param in command.params for each in param.opts if each[0] == "-"]
         assert [option for option in options if option not in section] == [], name
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["predict", SAVED / "labs-lr", STUDY / "new.csv"],
+        ["init", STUDY / "patients.csv", "--outcome", "death"],
+    ],
+)
+def test_a_full_disk_is_one_clear_error(arguments):
+    command = [sys.executable, "-c", "from lib.cli import main; main()", *arguments]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith("Error: No space left on device.")

@@ -1,35 +1,65 @@
 """What a saved model says about itself: its data, outcomes and inputs. Nothing about a patient."""
 
+import hashlib
 from typing import Any
 
 from pydantic import BaseModel
 
-from lib.data.study import Timing
+from lib.data.study import Filter, Outcome, Score, Timing, Variable
+from lib.data.table import column_key
 
 INTENDED_USE = "For research, not for patient care."
 MOCK_WARNING = "This model was trained on mock data: its risks say nothing about a real patient."
+
+# A filter for each column of an `include`, or None where only the column's name was saved.
+SavedFilters = dict[str, Filter | None]
+
+
+class VariableCard(Variable):
+    """A variable, with rounded summaries of a number. They are None where few patients have it.
+
+    Beyond `usual`, a value is far from the training data. A column that lies beyond `plausible` is
+    in another unit. Both are the declared range, if there is one. `seen` holds the values of a
+    number that had only two, and so is really a code.
+    """
+
+    blank_rate: float | None = None
+    quartiles: list[float] | None = None
+    usual: tuple[float, float] | None = None
+    plausible: tuple[float, float] | None = None
+    seen: list[float] | None = None
 
 
 class OutcomeCard(BaseModel):
     label: str
     definition: str | None
     events: str  # as shown
+    include: SavedFilters = {}
 
 
-class RegistryColumns(BaseModel):
+class TableCard(BaseModel):
+    """How the study read one of its tables. `outcomes` has every one that it defined."""
+
     id: str | None
-    missing: list[str]
+    patient: str | None = None
+    date: str | None = None
+    missing: list[str] = []
+    include: SavedFilters = {}
+    outcomes: list[Outcome] = []
+    subgroups: dict[str, list[float]] = {}
+    score: Score | None = None
 
 
-class NoteColumns(BaseModel):
-    id: str | None
+class NotesCard(TableCard):
     text: str
-    date: str | None
     note_date: str | None
 
 
 class Card(BaseModel):
-    """`registry` and `notes` say how the study read each table. None: the model does not use it."""
+    """`registry` or `notes` is None if the model does not use that table.
+
+    `study_columns` has the `column_digest` of each column that the study knew.
+    """
 
     model: str
     label: str
@@ -38,12 +68,39 @@ class Card(BaseModel):
     data: str
     credit: str | None
     mock: bool
+    patient_level: bool = False
     rows: str
-    restricted_by: list[str]
     predict_at: Timing
     outcomes: dict[str, OutcomeCard]
-    registry: RegistryColumns | None
-    notes: NoteColumns | None
-    variables: dict[str, dict[str, Any]]
+    registry: TableCard | None
+    notes: NotesCard | None
+    variables: dict[str, VariableCard]
+    study_columns: list[str] = []
     examples: dict[str, dict[str, str]]
     analytes: dict[str, Any]
+
+    @property
+    def tables(self) -> list[TableCard]:
+        return [table for table in (self.registry, self.notes) if table]
+
+    @property
+    def filters(self) -> list[tuple[str, Filter | None]]:
+        """The study's `include`: a patient must pass that of each table."""
+        pairs = [pair for table in self.tables for pair in table.include.items()]
+        return [pair for place, pair in enumerate(pairs) if pair not in pairs[:place]]
+
+
+def column_digest(name: str) -> str:
+    """Enough to know a column again, without listing what else a hospital records."""
+    return hashlib.sha256(column_key(name).encode()).hexdigest()[:8]
+
+
+def from_format_1(card: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 named the columns of `include`, and did not say how to read an outcome."""
+    table = "notes" if card["notes"] else "registry"
+    known = [*card["outcomes"], *card["variables"], *card["restricted_by"]]
+    return card | {
+        table: card[table] | {"include": dict.fromkeys(card["restricted_by"])},
+        "variables": {n: v | {"usual": v["plausible"]} for n, v in card["variables"].items()},
+        "study_columns": sorted(set(map(column_digest, known))),
+    }

@@ -7,34 +7,34 @@ import pandas as pd
 from tqdm import tqdm
 
 from lib.base.arrays import Array
+from lib.base.sources import sources_of
 from lib.errors import InputError
-from lib.saved.model import SavedModel
+from lib.saved.parts import Parts
 
 SHOWN = 3
 _NOTES_AT_ONCE = 1000
 
 
-def has_ngrams(model: SavedModel) -> bool:
-    return getattr(model.parts.notes, "architecture", None) == "textcnn"
+def has_ngrams(notes: Any) -> bool:
+    return getattr(notes, "architecture", None) == "textcnn"
 
 
-def explain_rows(model: SavedModel, data: pd.DataFrame) -> dict[str, list[str]]:
+def explain_rows(estimator: Any, parts: Parts, data: pd.DataFrame) -> dict[str, list[str]]:
     """The columns that `--explain` adds, with an entry for each row and outcome."""
-    registry, notes = model.parts
-    if not (registry or has_ngrams(model)):
+    registry, notes = parts
+    if not (registry or has_ngrams(notes)):
         raise InputError(
-            f"The model {model.card.model} cannot be explained by n-grams. Leave out --explain, "
-            "or fit a textcnn model."
+            "This model cannot be explained by n-grams. Leave out --explain, or fit a textcnn."
         )
-    _, variables, has_note, has_variables = model.sources(data)
+    _, variables, has_note, has_variables = sources_of(data, with_notes=bool(notes))
     # Where the combined model has both sources, it scales the log-odds of each.
     weights = np.ones((len(data), 2))
     if registry and notes:
-        weights[has_variables & has_note] = model.estimator.weights_[:2]
+        weights[has_variables & has_note] = estimator.weights_[:2]
     columns = {}
     if registry:
         columns["main_variables"] = _main_variables(registry, variables, weights[:, 1])
-    if has_ngrams(model):
+    if has_ngrams(notes):
         found = np.full(len(data), "", dtype=object)
         rows = np.flatnonzero(has_note)
         for start in range(0, len(rows), _NOTES_AT_ONCE):

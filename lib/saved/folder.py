@@ -11,12 +11,13 @@ from typing import Any
 import safetensors.numpy
 
 from lib.errors import InputError
-from lib.saved.card import Card
+from lib.saved.card import Card, from_format_1
 from lib.saved.packing import pack, unpack
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
+_START = b'{\n "riskbook_format"'
 _STAGE = ".riskbook-unfinished-"
 
 
@@ -32,6 +33,18 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if isinstance(manifest, dict) and "riskbook_format" in manifest else None
 
 
+def _is_damaged_model(folder: Path) -> bool:
+    """Whether `model.json` is one of riskbook's that was cut short, or otherwise spoilt."""
+    if not (folder / MANIFEST).is_file():
+        return False
+    start = (folder / MANIFEST).read_bytes()[: len(_START)]
+    return _START.startswith(start) or bool(_weights_in(folder))
+
+
+def _weights_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("weights-*") if _WEIGHTS.fullmatch(path.name)]
+
+
 def check_target(folder: Path) -> None:
     """Refuse a place that is not new, empty or a saved model, or that cannot be written."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -42,7 +55,7 @@ def check_target(folder: Path) -> None:
         for path in sorted(folder.glob("*"))
         if not (path.name.startswith(_STAGE) or _WEIGHTS.fullmatch(path.name))
     ]
-    if others and not _manifest(folder):
+    if others and not (_manifest(folder) or _is_damaged_model(folder)):
         raise InputError(
             f"{folder} holds {others[0]} and no saved model. Give --out a new or empty folder."
         )
@@ -61,6 +74,16 @@ def write(folder: Path, estimator: Any, card: Card) -> None:
         "weights": name,
         "estimator": packed,
     }
+    try:
+        _put_in_place(folder, name, weights, json.dumps(manifest, indent=1) + "\n")
+    except OSError as error:
+        raise InputError(
+            f"{folder}: {error.strerror}. The model was not saved, and any earlier one is kept. "
+            "Make room, or choose another --out."
+        ) from None
+
+
+def _put_in_place(folder: Path, name: str, weights: bytes, manifest: str) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     near = folder if folder.exists() else folder.parent
     with tempfile.TemporaryDirectory(prefix=_STAGE, dir=near) as unfinished:
@@ -68,16 +91,17 @@ def write(folder: Path, estimator: Any, card: Card) -> None:
         stage = Path(unfinished, "model")
         stage.mkdir()
         (stage / name).write_bytes(weights)
-        (stage / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+        (stage / MANIFEST).write_text(manifest, encoding="utf-8")
         if not folder.exists():
             stage.rename(folder)
             return
-        earlier = str((_manifest(folder) or {}).get("weights"))
+        earlier = _weights_in(folder)
         # The manifest goes last: until it does, the earlier one still names the earlier weights.
         for each in (name, MANIFEST):
             (stage / each).replace(folder / each)
-        if earlier != name and _WEIGHTS.fullmatch(earlier):
-            (folder / earlier).unlink(missing_ok=True)
+        for path in earlier:
+            if path.name != name:
+                path.unlink(missing_ok=True)
 
 
 def read(folder: Path) -> tuple[Any, Card]:
@@ -94,10 +118,11 @@ def read(folder: Path) -> tuple[Any, Card]:
     manifest = _manifest(folder)
     if not manifest:
         raise damaged(f"{MANIFEST} is not as riskbook writes it")
-    if manifest["riskbook_format"] != FORMAT:
+    version = manifest["riskbook_format"]
+    if version not in (1, FORMAT):
         raise InputError(
-            f"{folder} is in saved-model format {manifest['riskbook_format']!r}, and this version "
-            f"of riskbook reads format {FORMAT}. Upgrade riskbook."
+            f"{folder} is in saved-model format {version!r}, and this version "
+            f"of riskbook reads formats 1 to {FORMAT}. Upgrade riskbook."
         )
     name = str(manifest.get("weights"))
     if not (_WEIGHTS.fullmatch(name) and (folder / name).is_file()):
@@ -106,7 +131,9 @@ def read(folder: Path) -> tuple[Any, Card]:
     if _weights_name(weights) != name:
         raise damaged(f"{name} does not match its checksum")
     try:
-        card = Card.model_validate(manifest["card"])
+        card = Card.model_validate(
+            from_format_1(manifest["card"]) if version == 1 else manifest["card"]
+        )
         estimator = unpack(manifest["estimator"], safetensors.numpy.load(weights))
         if estimator.outcomes_ != list(card.outcomes):
             raise ValueError("the outcomes differ from the card's")

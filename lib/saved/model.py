@@ -4,30 +4,26 @@ import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
 from lib.base.sources import Sources, sources_of
-from lib.data.read import Rows, path_of
+from lib.data.read import Rows
+from lib.data.table import column_key
+from lib.errors import InputError
 from lib.saved import folder
 from lib.saved.card import MOCK_WARNING, Card
-from lib.saved.rows import read_rows, some_ids
+from lib.saved.empty_columns import check_empty_columns
+from lib.saved.explain import explain_rows
+from lib.saved.findings import some_ids
+from lib.saved.parts import Parts, parts_of
+from lib.saved.rows import NewRows, read_rows
 
-
-class Parts(NamedTuple):
-    """The models of the variables and of the note. None where there is none."""
-
-    registry: Any
-    notes: Any
-
-
-def parts_of(estimator: Any, has_notes: bool) -> Parts:
-    if hasattr(estimator, "registry_"):
-        return Parts(estimator.registry_, estimator.notes_)
-    return Parts(None, estimator) if has_notes else Parts(estimator, None)
+NEEDS_MORE = "this model cannot allow for the variables that are missing"
+WHAT_TO_USE = "Give them all, or refit with the default model or spline-lr, which take any subset."
 
 
 def _warn(message: str) -> None:
@@ -56,34 +52,70 @@ class SavedModel:
     ) -> pd.DataFrame:
         """What `riskbook predict` prints: a row for each of the table's rows and each outcome.
 
-        A row with no variable and no note has no risk. `tell` is given each message.
+        A row that the model cannot honestly score has no risk. `tell` is given each message.
         """
-        ids, data, messages = read_rows(self.card, table, notes, accept)
-        path, sources = path_of(table), self.sources(data)
-        remarks = self.doubtful_notes(data)
-        empty = ~(sources.has_variables | sources.has_note)
-        remarks["Rows with nothing to predict from, whose risk is left blank"] = empty
-        messages += [f"{path}: {m}: {some_ids(ids[r])}." for m, r in remarks.items() if r.any()]
-        for message in [MOCK_WARNING] * self.card.mock + messages:
+        rows = self.read(table, notes, accept=accept)
+        for message in [MOCK_WARNING] * self.card.mock + rows.found.messages:
             tell(message)
-        explanations = {}
-        if explain:
-            from lib.saved.explain import explain_rows
+        return self.score(rows, explain)
 
-            explanations = explain_rows(self, data)
-        risks = self.estimator.predict_risk(data)
-        outcomes = pd.Series(self.estimator.outcomes_).array
-        rows, kinds = np.divmod(np.arange(risks.risk.size), len(outcomes))
-        numbers = {
-            name: np.where(empty[:, None], np.nan, getattr(risks, name)).astype(float).ravel()
-            for name in ("risk", "lower", "upper")
-        }
-        return pd.DataFrame(
-            {"id": ids.array.take(rows), "outcome": outcomes.take(kinds)} | numbers | explanations
+    def read(
+        self, table: Rows, notes: Rows | None = None, *, accept: Collection[str] = ()
+    ) -> NewRows:
+        """The patients, with the messages about them and the reasons that any get no risk."""
+        accepted = set(map(column_key, accept))
+        rows = read_rows(self.card, table, notes, accepted)
+        path, no_risk, sources = rows.table.path, rows.found.no_risk, self.sources(rows.data)
+        no_risk["there is nothing to predict from"] = rows.scored & ~(
+            sources.has_variables | sources.has_note
         )
+        cannot = rows.scored & ~self.can_score(rows.data)
+        if cannot.any() and not (rows.scored & ~cannot).any():
+            raise InputError(f"{path}: no row gets a risk, as {NEEDS_MORE}. {WHAT_TO_USE}")
+        no_risk[NEEDS_MORE] = cannot
+        if self.parts.registry:
+            variables = sources.variables[rows.scored & sources.has_variables]
+            model = self.parts.registry
+            rows.found.messages.extend(
+                check_empty_columns(self.card, model, variables, accepted, path)
+            )
+        remarks = {d: mask & rows.scored for d, mask in self.doubtful_notes(rows.data).items()}
+        remarks |= {
+            f"As {reason}, the risk is left blank": mask for reason, mask in no_risk.items()
+        }
+        for remark, mask in remarks.items():
+            if mask.any():
+                advice = f" {WHAT_TO_USE}" if mask is cannot else ""
+                rows.found.messages.append(f"{path}: {remark}: {some_ids(rows.ids[mask])}.{advice}")
+        return rows
+
+    def score(self, rows: NewRows, explain: bool = False) -> pd.DataFrame:
+        outcomes, scored = pd.Series(self.estimator.outcomes_), rows.scored
+        data = rows.data if scored.all() else rows.data[scored].reset_index(drop=True)
+        shown = np.column_stack([scored & ~rows.outside.get(name, np.False_) for name in outcomes])
+        columns: dict[str, Array] = {}
+        risks = self.estimator.predict_risk(data) if len(data) else None
+        for name in ("risk", "lower", "upper"):
+            columns[name] = np.full(shown.shape, np.nan)
+            columns[name][shown] = getattr(risks, name)[shown[scored]] if risks else np.nan
+        for name, texts in (
+            explain_rows(self.estimator, self.parts, data).items() if explain else ()
+        ):
+            columns[name] = np.full(shown.shape, "", dtype=object)
+            columns[name][shown] = np.array(texts, dtype=object)[shown[scored].ravel()]
+        places, kinds = np.divmod(np.arange(shown.size), len(outcomes))
+        keys = {"id": rows.ids.array.take(places), "outcome": outcomes.array.take(kinds)}
+        return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()})
 
     def sources(self, data: pd.DataFrame) -> Sources:
         return sources_of(data, with_notes=bool(self.card.notes))
+
+    def can_score(self, data: pd.DataFrame) -> Array:
+        """False where the model of the variables would give a part-filled row a biased risk."""
+        sources, able = self.sources(data), np.ones(len(data), bool)
+        if self.parts.registry and hasattr(self.parts.registry, "can_score"):
+            able = self.parts.registry.can_score(sources.variables) | ~sources.has_variables
+        return able
 
     def doubtful_notes(self, data: pd.DataFrame) -> dict[str, Array]:
         """Masks of the notes whose risk rests on less than it seems to, by what is wrong."""

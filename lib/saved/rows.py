@@ -1,116 +1,181 @@
-"""The rows to predict for: a table of variables, of notes or of both, or two tables joined."""
+"""New patients, from a table of variables, of notes or of both, or from two tables joined."""
 
-from collections.abc import Collection
-from pathlib import Path
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
+from lib.base.arrays import Array
 from lib.base.sources import sources_of
-from lib.data.new_rows import NewRows, read_new_rows
 from lib.data.read import Rows, read_table
 from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
 from lib.data.table import Table
 from lib.errors import InputError
-from lib.saved.card import Card, NoteColumns
+from lib.saved.card import Card, NotesCard
+from lib.saved.columns import check_header, read_variables
+from lib.saved.findings import Findings, some_ids
+from lib.saved.inclusion import Inclusion
 
 
-def some_ids(ids: Collection[str]) -> str:
-    """A count and the first few, for a message.
+@dataclass(frozen=True)
+class NewRows:
+    """A row for each patient, in the file's order.
 
-    >>> some_ids(list("abcd"))
-    "4 (id 'a', 'b', 'c', ...)"
+    table: their cells, for the columns that are not variables.
+    data: as `Cohort.data`, with the notes in "text". An absent column was not collected.
+    outside: for an outcome with its own `include`, a mask of the rows that it is not for.
     """
-    shown = ", ".join(map(repr, list(ids)[:3]))
-    return f"{len(ids):,} (id {shown}{', ...' if len(ids) > 3 else ''})"
+
+    ids: pd.Series
+    table: Table
+    data: pd.DataFrame
+    found: Findings
+    outside: dict[str, Array]
+
+    @property
+    def scored(self) -> Array:
+        """A mask of the rows that get a risk."""
+        return ~np.any([np.zeros(len(self.ids), bool), *self.found.no_risk.values()], axis=0)
 
 
-def read_rows(
-    card: Card, given: Rows, given_notes: Rows | None, accept: Collection[str]
-) -> NewRows:
-    """Read as the study read its own tables. Notes are in the column "text"."""
-    registry, notes = card.registry, card.notes
-    if given_notes is not None and not (registry and notes):
-        wanted = "the table of notes as TABLE" if notes else "only the table of variables"
+def read_rows(card: Card, given: Rows, given_notes: Rows | None, accepted: set[str]) -> NewRows:
+    """Read as the study read its own tables. The `accepted` columns are not doubted."""
+    if given_notes is not None and not (card.registry and card.notes):
+        wanted = "the table of notes as TABLE" if card.notes else "only the table of variables"
         raise InputError(f"--notes is for the combined model. For {card.model}, give {wanted}.")
-    keys = [section.id for section in (registry, notes) if section and section.id]
-    expected = [*keys, notes.text if notes else None, *card.variables]
-    table = read_table(given, expected, registry.missing if registry else [])
-    path, key = table.path, _id_column(table, keys)
-    if not notes:
-        return read_new_rows(table, card.variables, key, accept)
-    if given_notes is not None:
-        beside = read_table(given_notes, [*keys, notes.text])
-        for each in (table, beside):
-            each.require("id", [_id_column(each, keys)])
-        written = _read_notes(beside, _id_column(beside, keys[::-1]), notes)
-        return _join(read_new_rows(table, card.variables, key, accept), written, path, beside.path)
+    found = Findings()
+    table = _open(card, given, found)
+    if card.registry:
+        check_header(card, table, found, notes_will_do=given_notes is None)
+    ids, table, notes = _patients(card, table, given_notes, found)
+    inclusion = Inclusion(card, ids, [table, notes], accepted, found)
+    left_out = inclusion.outside_study()
+    # Whatever the rows that are left out hold, it is no reason to refuse the others.
+    data = pd.DataFrame(read_variables(card, _blanked(table, left_out), accepted, found), ids.index)
+    if card.notes and notes is not None:
+        data["text"] = notes.text(card.notes.text).array
+    if card.registry and card.notes:
+        _remark_on_sources(card.notes, ids[~left_out], table, data[~left_out], found)
+    return NewRows(ids, table, data, found, inclusion.outside_outcomes())
 
-    if any(name in table and table.column(name).values for name in card.variables):
-        rows = read_new_rows(table, card.variables, key, accept)
-        if notes.text in table:
-            return _join(rows, _read_notes(table, key, notes), path, path)
-        alone = f"{path} has no column {notes.text!r}, so the risks come from the variables alone."
-        return rows._replace(messages=[*rows.messages, alone])
-    if registry and notes.text not in table:
-        raise InputError(
-            f"{path} has neither a column {notes.text!r} nor values for any of the model's "
-            f"variables. Name its columns as in the study: {', '.join(list(card.variables)[:10])}."
+
+def _blanked(table: Table, rows: Array) -> Table:
+    if not rows.any():
+        return table
+    return replace(table, cells=table.cells.mask(pd.Series(rows, table.cells.index), "", axis=0))
+
+
+def _open(card: Card, given: Rows, found: Findings) -> Table:
+    expected = [*(each.id for each in card.tables), card.notes.text if card.notes else None]
+    table = read_table(given, [*expected, *card.variables], card.tables[0].missing)
+    remarks = list(table.remarks)
+    if len(table.hidden_rows):
+        remarks.append(
+            f"Rows that the workbook hides, and that are read all the same: "
+            f"{len(table.hidden_rows):,}, the first being row {table.hidden_rows[0]}."
         )
-    rows = _read_notes(table, key, notes)
-    if registry:
-        rows.messages.append(f"{path} has no variables, so the risks come from the notes alone.")
-    return rows
+    found.messages += [f"{table.path}: {remark}" for remark in remarks]
+    return table
 
 
-def _id_column(table: Table, keys: list[str]) -> str | None:
+def _ids(keys: list[str], table: Table, found: Findings, unique: bool = True) -> pd.Series:
     """A study's two tables may name their ids differently, and either name will do."""
-    return next((key for key in keys if key in table), next(iter(keys), None))
+    key = next((key for key in keys if key in table), table.key)
+    if keys and key not in keys:
+        instead = f"those in {key!r}" if key else "row numbers"
+        found.messages.append(
+            f"{table.path}: There is no column {keys[0]!r}, so the ids are {instead}."
+        )
+    return table.ids(key, unique).reset_index(drop=True).rename("id")
 
 
-def _read_notes(table: Table, key: str | None, columns: NoteColumns) -> NewRows:
-    """One note for each id. Where the study chose among several by date, so does this."""
+def _patients(
+    card: Card, table: Table, given_notes: Rows | None, found: Findings
+) -> tuple[pd.Series, Table, Table | None]:
+    """The ids, and the table and any table of notes, each with exactly one row for each id."""
+    keys = [each.id for each in card.tables if each.id]
+    if card.notes and given_notes is not None:
+        beside = _open(card, given_notes, found)
+        for each in (table, beside):
+            each.require("id", [next((key for key in keys if key in each), keys[0])])
+        ids = _ids(keys, table, found)
+        note_ids, notes = _one_note_each(card.notes, keys[::-1], beside, found)
+        return ids, table, _joined(ids, table, note_ids, notes, found)
+    if not card.notes or (card.registry and card.notes.text not in table):
+        return _ids(keys, table, found), table, None
+    if any(name in table for name in card.variables):
+        _ids(keys, table, Findings())  # refuses a repeated id, whose rows may hold other values
+    ids, table = _one_note_each(card.notes, keys, table, found)
+    return ids, table, table
+
+
+def _one_note_each(
+    columns: NotesCard, keys: list[str], table: Table, found: Findings
+) -> tuple[pd.Series, Table]:
+    """Where the study chose among notes by date, so does this. An id may be left with none."""
     table.require("text", [columns.text])
-    messages = []
-    if key and key not in table:
-        messages.append(f"There is no column {key!r}, so the ids are row numbers.")
     dated = columns.note_date in table and columns.date in table
-    ids = table.ids(key if key in table else None, unique=not dated)
-    chosen = Selection(table, ids, ids)
-    if dated and columns.date and columns.note_date:
-        chosen = latest_notes(chosen, columns.date, columns.note_date)
-        if unused := len(ids) - len(chosen.ids):
-            messages.append(
-                f"Notes left out, as not the latest in the {NOTE_WINDOW_DAYS} days before "
-                f"surgery: {unused:,}."
+    ids = _ids(keys, table, found, unique=not dated)
+    if not (dated and columns.date and columns.note_date):
+        if columns.note_date:
+            found.messages.append(
+                f"{table.path}: Without the columns {columns.date!r} and {columns.note_date!r}, "
+                "every note is taken as written before surgery."
             )
-    elif columns.note_date:
-        messages.append(
-            f"Without the columns {columns.date!r} and {columns.note_date!r}, every note is taken "
-            "as written before surgery."
+        return ids, table
+    # Of two notes with one date the later row is taken, so the file's order must not decide that.
+    text, numbers = table.text(columns.text), table.cells.index
+    order = (
+        pd.DataFrame({"length": text.str.len(), "text": text}).sort_values(["length", "text"]).index
+    )
+    ordered = ids.set_axis(numbers)[order].reset_index(drop=True)
+    by_text = replace(table, cells=table.cells.loc[order])
+    latest = latest_notes(Selection(by_text, ordered, ordered), columns.date, columns.note_date)
+    chosen = numbers.isin(latest.table.cells.index)
+    if unused := (~chosen).sum():
+        found.messages.append(
+            f"{table.path}: Notes left out, as not the latest in the {NOTE_WINDOW_DAYS} days "
+            f"before surgery: {unused:,}."
         )
-    ids = ids.drop_duplicates().reset_index(drop=True)
-    text = chosen.table.text(columns.text).set_axis(chosen.ids).reindex(ids, fill_value="")
-    data = pd.DataFrame({"text": text.array})
-    return NewRows(ids, data, [f"{table.path}: {message}" for message in messages])
+    distinct = ids.drop_duplicates()
+    places = pd.Series(np.flatnonzero(chosen), ids[chosen]).reindex(distinct)
+    places = np.where(places.isna(), distinct.index, places).astype(int)
+    cells = table.cells.assign(**{str(text.name): text.where(chosen, "")}).iloc[places]
+    return distinct.reset_index(drop=True), replace(table, cells=cells)
 
 
-def _join(rows: NewRows, notes: NewRows, path: Path, notes_path: Path) -> NewRows:
-    """The table's rows, in its order, each with its note."""
-    matched = pd.Index(rows.ids).get_indexer(notes.ids) >= 0
-    if not matched.any():
+def _joined(
+    ids: pd.Series, table: Table, note_ids: pd.Series, notes: Table, found: Findings
+) -> Table:
+    """The notes in the order of `ids`, with a blank row, numbered 0, where there is none."""
+    places = pd.Index(note_ids).get_indexer(ids)
+    if (places < 0).all():
         raise InputError(
-            f"No id in {notes_path} is in {path}: they begin {notes.ids[0]!r} and "
-            f"{rows.ids[0]!r}. Write each id the same way in both."
+            f"No id in {notes.path} is in {table.path}: they begin {note_ids[0]!r} and "
+            f"{ids[0]!r}. Write each id the same way in both."
         )
-    text = notes.data["text"].set_axis(notes.ids).reindex(rows.ids, fill_value="")
-    messages = list(dict.fromkeys([*rows.messages, *notes.messages]))
-    data = rows.data.assign(text=text.array)
+    if len(unmatched := note_ids.drop(places[places >= 0])):
+        found.messages.append(
+            f"{notes.path}: Notes left out, as {table.path} lacks their id: {some_ids(unmatched)}."
+        )
+    numbers = np.where(places < 0, 0, notes.cells.index[places])
+    return replace(notes, cells=notes.cells.reindex(numbers, fill_value=""))
+
+
+def _remark_on_sources(
+    columns: NotesCard, ids: pd.Series, table: Table, data: pd.DataFrame, found: Findings
+) -> None:
     *_, has_note, has_variables = sources_of(data)
-    for ids, remark in [
-        (notes.ids[~matched], f"{notes_path}: Notes left out, as {path} lacks their id"),
-        (rows.ids[has_variables & ~has_note], f"{path}: Rows with variables but no note"),
-        (rows.ids[has_note & ~has_variables], f"{path}: Rows with a note but no variable"),
-    ]:
-        if len(ids):
-            messages.append(f"{remark}: {some_ids(ids)}.")
-    return NewRows(rows.ids, data, messages)
+    if "text" not in data:
+        remarks = [
+            f"There is no column {columns.text!r}, so the risks come from the variables alone"
+        ]
+    elif has_note.any() and not has_variables.any():
+        remarks = ["There are no variables, so the risks come from the notes alone"]
+    else:
+        lone = {
+            "Rows with variables but no note": has_variables & ~has_note,
+            "Rows with a note but no variable": has_note & ~has_variables,
+        }
+        remarks = [f"{what}: {some_ids(ids[rows])}" for what, rows in lone.items() if rows.any()]
+    found.messages += [f"{table.path}: {remark}." for remark in remarks]

@@ -64,7 +64,9 @@ def make_app(models: Mapping[str, SavedModel]) -> FastAPI:
 
     @app.get("/api/models")
     async def cards() -> Response:
-        return JSONResponse({name: each.card.model_dump() for name, each in models.items()})
+        return JSONResponse(
+            {name: each.card.model_dump(mode="json") for name, each in models.items()}
+        )
 
     # Being async, answers take turns on one thread. Each is brief, and more threads only contend.
     @app.post("/api/models/{name}/predict")
@@ -103,7 +105,9 @@ def _page(name: str, models: Mapping[str, SavedModel]) -> str:
     model = models[name]
     groups: dict[str, list[dict[str, Any]]] = {timing: [] for timing in TIMINGS}
     for place, (key, variable) in enumerate(model.card.variables.items()):
-        groups[variable["timing"] or "before"].append(variable | {"name": key, "id": f"v{place}"})
+        groups[variable.timing or "before"].append(
+            dict(variable) | {"name": key, "id": f"v{place}"}
+        )
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.data.new_rows import parse_fields
+from lib.data.entries import parse_entries
 from lib.notes.labs import LabReader
 from lib.notes.labs.analytes import load_analytes
 from lib.saved import SavedModel
@@ -25,7 +25,12 @@ class Calculator:
 
     def assess(self, fields: Mapping[str, Any], note: str) -> dict[str, Any]:
         """The endpoint's answer. With any mistake, it holds the messages and no risk."""
-        row, errors = parse_fields(fields, self.card.variables)
+        row, errors = parse_entries(fields, self.card.variables)
+        for name, value in row.select_dtypes("number").items():
+            variable = self.card.variables[str(name)]
+            low, high = variable.plausible or (-math.inf, math.inf)
+            if not low <= value[0] <= high:
+                errors[str(name)] = f"Enter a value from {low:g} to {high:g} {variable.unit or ''}."
         has_note = bool(note.strip())
         if has_note and not self.card.notes:
             return {"errors": errors, "note_error": "This model does not read notes."}
@@ -47,7 +52,9 @@ class Calculator:
             doubts = self.model.doubtful_notes(data)
             answer["warnings"] = [f"Take care with {d.lower()}." for d in doubts if doubts[d][0]]
             answer["labs"] = self._labs(note)
-            answer["highlights"] = self._highlights(note) if has_ngrams(self.model) else None
+            answer["highlights"] = (
+                self._highlights(note) if has_ngrams(self.model.parts.notes) else None
+            )
         return answer
 
     def _risks(self, data: pd.DataFrame) -> list[dict[str, Any]]:
@@ -80,7 +87,7 @@ class Calculator:
         return [
             {
                 "variable": name,
-                "label": self.card.variables[name]["label"],
+                "label": self.card.variables[name].label,
                 "weights": weights[name].tolist(),
             }
             for name in sorted(row, key=lambda name: -weights[name].sum())

@@ -4,27 +4,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 
+from lib.data.read import read_table
+from lib.data.selection import read_outcomes
 from lib.errors import InputError
 from lib.saved import folder
 from lib.saved.fit import fit_model
 from lib.workspace import Workspace
 
 STUDY = Path(__file__).parent / "study"
-
-
-@pytest.fixture
-def fit(tmp_path):
-    """Fit the tiny study, with some top-level keys replaced, into `tmp_path / "model"`."""
-
-    def fit(model=None, epochs=None, registry=(), **keys):
-        study = yaml.safe_load((STUDY / "study.yml").read_bytes()) | keys
-        study["registry"] = None if registry is None else study["registry"] | dict(registry)
-        (tmp_path / "study.yml").write_text(yaml.safe_dump(study, sort_keys=False))
-        return fit_model(tmp_path / "study.yml", tmp_path / "model", model, epochs, STUDY)
-
-    return fit
 
 
 @pytest.fixture
@@ -172,3 +160,33 @@ def test_a_folder_of_other_files_is_refused_before_the_study_is_read(tmp_path):
     (tmp_path / "thesis.docx").touch()
     with pytest.raises(InputError, match=r"holds thesis\.docx"):
         fit_model(tmp_path / "absent.yml", tmp_path)
+
+
+def test_the_card_does_not_show_how_few_lack_an_outcome(fit, patients):
+    assert fit("spline-lr").card.rows == "240"
+    patients.loc[[50, 60, 70], "aki"] = np.nan
+    assert fit("spline-lr", table=patients).card.rows == "about 250"
+    assert fit("spline-lr", table=patients, patient_level=True).card.rows == "240"
+
+
+def test_the_card_says_how_to_read_the_outcomes_score_and_subgroups(fit, patients):
+    keys = {
+        "outcomes": ["death", {"name": "either", "any_of": ["death", "aki"]}],
+        "score": {"column": "euro", "label": "EuroSCORE", "scale": "percent"},
+        "subgroups": ["male", {"age": [65]}],
+        "date": "day",
+    }
+    table = patients.assign(euro=patients["age"] / 10, day="2024-01-31")
+    saved = fit("spline-lr", registry=keys, table=table).card.registry
+    assert saved.score.model_dump() == keys["score"]
+    assert (saved.subgroups, saved.date, saved.patient) == ({"male": [], "age": [65]}, "day", "mrn")
+    outcomes = read_outcomes(read_table(table), saved.outcomes)[0]
+    assert outcomes["either"].tolist() == (patients["death"] | patients["aki"]).tolist()
+
+
+def test_one_extreme_patient_leaves_no_trace_in_the_card(fit, patients):
+    def described(value):
+        patients.loc[100, "creatinine"] = value
+        return fit("spline-lr", table=patients).card.variables
+
+    assert described(400) == described(450)

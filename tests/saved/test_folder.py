@@ -1,3 +1,4 @@
+import errno
 import json
 import pickle
 import shutil
@@ -26,6 +27,7 @@ def contents(path):
 
 @pytest.mark.parametrize("name", EXPECTED["model"].unique())
 def test_format_1_still_predicts_the_same_without_pickle(name, predict, new, monkeypatch):
+    predict(name, new)  # numba unpickles its own compiled code, once
     for entry in ("load", "loads"):
         monkeypatch.setattr(pickle, entry, lambda *_, **__: pytest.fail("unpickled"))
     expected = EXPECTED[EXPECTED["model"] == name].drop(columns="model").reset_index(drop=True)
@@ -44,7 +46,7 @@ def test_every_class_can_be_saved_and_has_a_fixture():
         ("*.json", None, "not a saved model"),
         ("*.json", lambda old: old[:200], "damaged: model.json"),
         ("*.json", lambda old: b"[]", "damaged: model.json"),
-        ("*.json", lambda old: old.replace(b'format": 1', b'format": 2'), "format 2.*Upgrade"),
+        ("*.json", lambda old: old.replace(b'format": 1', b'format": 3'), "format 3.*Upgrade"),
         ("*.json", lambda old: old.replace(b"spline-logistic", b"fractions:Fraction"), "damaged"),
         ("*.json", lambda old: old.replace(b'"covariances"', b'"other"'), "damaged"),
         ("*.json", lambda old: old.replace(b'"mock"', b'"other"'), "damaged"),
@@ -94,3 +96,37 @@ def test_an_interrupted_write_leaves_the_earlier_model(copy, saved, monkeypatch,
     with pytest.raises(KeyboardInterrupt):
         folder.write(copy, other.estimator, other.card)
     assert load_model(copy).card.model == "spline-lr"
+
+
+@pytest.mark.parametrize("damage", [lambda old: old[:200], lambda old: b"", lambda old: b"\0" * 9])
+def test_a_damaged_model_can_be_replaced(copy, saved, damage):
+    (copy / "model.json").write_bytes(damage((copy / "model.json").read_bytes()))
+    other = saved("labs-lr")
+    folder.write(copy, other.estimator, other.card)
+    assert load_model(copy).card == other.card
+    assert len(contents(copy)) == 2
+
+
+def test_a_full_disk_leaves_the_earlier_model(copy, saved, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before, other = contents(copy), saved("labs-lr")
+    monkeypatch.setattr(Path, "write_text", full)
+    with pytest.raises(InputError, match=r"No space left on device\. The model was not saved"):
+        folder.write(copy, other.estimator, other.card)
+    assert contents(copy) == before
+
+
+def test_format_1_is_migrated_and_saved_again_as_format_2(copy, predict, new):
+    manifest = json.loads((copy / "model.json").read_bytes())
+    manifest["card"]["restricted_by"] = ["urgency"]
+    (copy / "model.json").write_text(json.dumps(manifest))
+    old = load_model(copy)
+    assert old.card.filters == [("urgency", None)]
+    assert old.card.variables["creatinine"].usual == (10, 400)
+    assert "whose urgency has certain values. This is not checked" in predict(old, new)[1]
+    folder.write(copy, old.estimator, old.card)
+    assert json.loads((copy / "model.json").read_bytes())["riskbook_format"] == 2
+    assert load_model(copy).card == old.card
+    pd.testing.assert_frame_equal(predict(load_model(copy), new)[0], predict(old, new)[0])

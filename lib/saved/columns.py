@@ -1,0 +1,160 @@
+"""A table's columns as a model's variables. Other rows may cause a refusal, but never a reading."""
+
+import difflib
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from lib.base.arrays import Array
+from lib.data.suspect_columns import unit_shift
+from lib.data.table import Table, column_key
+from lib.data.variables import POOLED, Typed, read_column
+from lib.errors import InputError
+from lib.saved.card import Card, VariableCard, column_digest
+from lib.saved.findings import Findings, some
+
+_TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
+
+
+def check_header(card: Card, table: Table, found: Findings, notes_will_do: bool) -> None:
+    """A subset of the variables is fine, unless the others seem to be there under other names."""
+    absent = [name for name in card.variables if name not in table]
+    known = {*card.study_columns, *map(column_digest, _roles(card, table))}
+    unknown = [name for name in table.cells if column_digest(name) not in known]
+    present = len(card.variables) - len(absent)
+    text = card.notes.text if card.notes and notes_will_do else None
+    if not (present or text in table):
+        lacks = f"neither a column {text!r} nor any" if text else "none"
+        raise InputError(
+            f"{table.path} has {lacks} of the model's variables. Name its columns as in the "
+            f"study: {some(absent)}."
+        )
+    if len(unknown) >= len(absent) > present:
+        raise InputError(
+            f"{table.path} lacks {len(absent)} of the model's {len(card.variables)} variables "
+            f"({some(absent)}), and has {len(unknown)} columns that the study did not "
+            f"({some(unknown)}). Name them as in the study. If they are other things, delete them."
+        )
+    if absent and present:
+        found.messages.append(
+            f"{table.path}: Absent, so taken as not collected: {some(absent, 200)}."
+        )
+    spellings = {column_key(name): name for name in unknown}
+    for name in absent:
+        if near := difflib.get_close_matches(column_key(name), spellings, n=1, cutoff=0.8):
+            guess = spellings[near[0]]
+            found.messages.append(f"{table.path}: Column {guess!r} is ignored. Is it {name!r}?")
+
+
+def _roles(card: Card, table: Table) -> list[str]:
+    names = [table.key, *(each.id for each in card.tables)]
+    if card.notes:
+        names += [card.notes.text, card.notes.date, card.notes.note_date]
+    return [name for name in names if name]
+
+
+def read_variables(
+    card: Card, table: Table, accepted: Collection[str], found: Findings
+) -> dict[str, Any]:
+    """Each variable that has a column, even an empty one. Refuses with all that is wrong."""
+    data, problems = {}, []
+    for name, variable in card.variables.items():
+        if name not in table:
+            continue
+        try:
+            typed = read_column(table, name, variable, fix=", or leave the cell blank")
+            _refuse_two_readings(typed, variable)
+            if column_key(name) not in accepted:
+                _refuse_other_coding(typed, variable)
+                _refuse_other_unit(typed, variable)
+        except InputError as error:
+            problems.append(str(error))
+        else:
+            data[name] = typed.values
+            _remark(typed, variable, found)
+    if problems:
+        raise InputError("\n".join(problems))
+    return data
+
+
+def _first(typed: Typed, rows: Array) -> tuple[int, str]:
+    """The number of the first of these rows, and what it holds."""
+    place, column = rows.argmax(), typed.column
+    return column.table.cells.index[place], column.values[column.codes[place]][:40]
+
+
+def _refuse_two_readings(typed: Typed, variable: VariableCard) -> None:
+    """1.234 is over a thousand only by the evidence of other rows, on which no risk may rest."""
+    large = np.abs(typed.as_read) >= 1000
+    if variable.type != "number" or not large.any():
+        return
+    column = typed.column
+    doubtful = [
+        code for code in np.unique(column.codes[large]) if _TWO_READINGS.match(column.values[code])
+    ]
+    if doubtful:
+        row, text = _first(typed, np.isin(column.codes, doubtful))
+        problem = f"{text!r} can be read in two ways. Write numbers with no thousands separator"
+        raise column.table.error(column.name, row, problem)
+
+
+def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
+    """Under another coding, the cells that hold a known code are misread too."""
+    recorded = typed.column.codes >= 0
+    strange = typed.unknown_code
+    known = [f"{code} ({label})" for code, label in (variable.codes or {}).items()]
+    if variable.seen:
+        strange = recorded & ~np.isin(typed.as_read, variable.seen)
+        known = [f"{code:g}" for code in variable.seen]
+    unseen = recorded & np.isnan(typed.as_read)
+    if unseen.sum() >= 10 and unseen.sum() > recorded.sum() / 2:
+        strange = unseen
+    if strange.any():
+        row, text = _first(typed, strange)
+        problem = (
+            f"training never had the code {text!r}, only {some(known or variable.levels or [])}. "
+            "Code the column as the study did"
+        )
+        raise typed.column.table.error(typed.column.name, row, problem)
+
+
+def _refuse_other_unit(typed: Typed, variable: VariableCard) -> None:
+    if not variable.quartiles or variable.seen:
+        return
+    if shift := unit_shift(typed.as_read, variable.quartiles, variable.plausible):
+        name, unit = typed.column.name, variable.unit or "the unit that the model was trained on"
+        raise InputError(
+            f"{typed.column.table.path}, column {name!r} {shift}. Convert it to {unit}. If the "
+            f"unit is right, overrule this with --accept {name}"
+        )
+
+
+def _remark(typed: Typed, variable: VariableCard, found: Findings) -> None:
+    column, values = typed.column, typed.as_read
+    place = f"{column.table.path}: Column {column.name!r}"
+    if column.missing_codes:
+        found.messages.append(
+            f"{place}: blank, as they hold a missing code: {column.missing_codes:,}."
+        )
+    unseen = (column.codes >= 0) & np.isnan(values)
+    if unseen.any():
+        row, text = _first(typed, unseen)
+        found.messages.append(
+            f"{place}, row {row}: the model has not seen the category {text!r}. It knows "
+            f"{some(variable.levels or ['yes', 'no'], 30)}."
+        )
+        if POOLED in (variable.levels or []) and not variable.codes:
+            found.messages.append(f"{place}: taken as {POOLED}: {unseen.sum():,}.")
+        else:
+            found.no_risk[f"{column.name!r} holds a category that the model has not seen"] = unseen
+    low, high = variable.usual or (-np.inf, np.inf)
+    if (far := (values < low) | (values > high)).any():
+        if variable.range:
+            found.no_risk[f"{column.name!r} is outside its range, {low:g} to {high:g}"] = far
+        else:
+            found.messages.append(
+                f"{place}: values kept though far from those in training: {far.sum():,}, the "
+                f"first in row {_first(typed, far)[0]}. Check them and their unit."
+            )
