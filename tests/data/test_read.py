@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lib.data import read
+from lib.data.formats import grid, limits
 from lib.data.read import read_table
 from lib.errors import InputError
 
@@ -60,6 +60,12 @@ SAME = {
     "sep line": ("sep=;\n" + written(delimiter=";"), [3, 4, 5]),
     "empty rows": (written([HEADER, [], ROWS[0], [" "], ["", "", ""], *ROWS[1:], []]), [3, 6, 7]),
     "empty columns": (written([["", *row, ""] for row in [HEADER, *ROWS]]), [2, 3, 4]),
+    "SQL Server": (written() + "\r\n(3 rows affected)\r\n\r\nCompletion time: 9:00\r\n", [2, 3, 4]),
+    "sqlcmd": (written([HEADER, ["--", "---", "----"], *ROWS, ["(3 row(s) affected)"]]), [3, 4, 5]),
+    "psql, saved again": (written([HEADER, *ROWS, ["(3 rows)", "", ""]]), [2, 3, 4]),
+    "Oracle": (written(delimiter=";") + "\n3 rows selected.", [2, 3, 4]),
+    "write.csv": (written([["", *HEADER], *([n, *r] for n, r in enumerate(ROWS, 1))]), [2, 3, 4]),
+    "a join's two ids": (written([[*row, row[0]] for row in [HEADER, *ROWS]]), [2, 3, 4]),
     "padded": (written().replace(",c", ", c").replace(',"C', ', "C'), [2, 3, 4]),
 }
 
@@ -69,6 +75,77 @@ SAME = {
 def test_untidy_text_reads_as_clean_with_its_own_row_numbers(tmp_path, content, numbers, expect):
     cells = load(tmp_path, content, expect=expect).cells
     assert cells.to_dict("split") == {"index": numbers, "columns": HEADER, "data": ROWS}
+
+
+def test_a_repeated_name_is_refused_only_when_it_is_used(tmp_path):
+    table = load(tmp_path, "id,Age,age ,sex\n1,2,3,f\n")
+    assert table.cells.columns.tolist() == ["id", "sex"]
+    assert "age" in table
+    with pytest.raises(InputError, match="columns 2 and 3"):
+        table.column("age")
+
+
+def test_row_numbers_can_still_be_named_and_row_names_are_a_column(tmp_path):
+    assert load(tmp_path, ",a\n4,x\n9,y\n").ids("column 1").tolist() == ["4", "9"]
+    table = load(tmp_path, "a\tb\nP4\tx\t1\nP9\ty\t2\n", expect=["b"])
+    assert table.cells["column 1"].tolist() == ["P4", "P9"]
+
+
+@pytest.mark.parametrize("mark", " \t,;")
+def test_r_leaves_its_row_names_out_of_the_header(tmp_path, mark):
+    rows = [HEADER, *([str(number), *row] for number, row in enumerate(ROWS, 1))]
+    content = written(rows, delimiter=mark, quoting=csv.QUOTE_ALL)
+    cells = load(tmp_path, content, expect=["note"]).cells
+    assert (cells.columns.tolist(), cells.to_numpy().tolist()) == (HEADER, ROWS)
+
+
+@pytest.mark.parametrize("mark", "\t|")
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ['"I feel fine', "BUN 20", "Height 5' 10\"", "BUN 44"],
+        ['"Fine" he says', "BUN 20"],
+        ["BUN 20", '"Never closed'],
+    ],
+)
+def test_quotation_marks_in_an_unquoted_file_are_text(tmp_path, mark, notes):
+    content = f"id{mark}text\n" + "".join(f"n{n}{mark}{note}\n" for n, note in enumerate(notes))
+    assert load(tmp_path, content, expect=["id", "text"]).text("text").tolist() == notes
+
+
+@pytest.mark.parametrize("rows", [0, 30_000])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["µmol/L", "37°C", "„groß“", "«\xa0opéré\xa0»", "Øre €", "São"])
+def test_one_accent_is_read_right_however_late(tmp_path, rows, encoding, word):
+    content = "id,text\n" + "1,No pain\n" * rows + f"2,{word}\n"
+    table = load(tmp_path, content.encode(encoding))
+    assert table.text("text").iloc[-1] == word
+    assert any("Windows-1252" in remark for remark in table.remarks) == (encoding == "cp1252")
+
+
+@SEEDED
+@given(st.text('ab,"\n\r ', max_size=30))
+def test_arrow_reads_text_as_the_csv_module_does(tmp_path, monkeypatch, body):
+    def result():
+        try:
+            return load(tmp_path, f"id,x\n1,2\n{body}", expect=["id"]).cells.to_dict("split")
+        except InputError as error:
+            return str(error)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("lib.data.formats.text._read_regular", lambda *_: None)
+        expected = result()
+    assert result() == expected
+
+
+def test_too_many_cells_are_refused_before_the_rest_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 10_000)
+    monkeypatch.setattr("lib.data.formats.text._BLOCK", 1000)
+    cut_short = gzip.compress((b"1," * 999 + b"1\n") * 100)[:-8]
+    with pytest.raises(InputError, match="10,000 cells"):
+        load(tmp_path, cut_short, "t.csv.gz")
+    note = "a,\n" * 20_000
+    assert load(tmp_path, f'id,text\n1,"{note}"\n').text("text").tolist() == [note]
 
 
 def test_gzip_and_capitals_in_the_name(tmp_path):
@@ -112,7 +189,15 @@ def test_parquet(tmp_path):
         ("", "t.csv", "no rows"),
         ("id,a\n\n", "t.csv", "no rows"),
         ("1,2\n3,4\n", "t.csv", "row 1 holds numbers"),
-        ("id,Age,age \n1,2,3\n", "t.csv", "columns 2 and 3"),
+        ("id,text\n1,a, b\n2,c, d\n3,e, f\n", "t.csv", "row 2 does not have"),
+        ("n,x,y\n1,2,3,\n2,3,4,\n3,4,5,\n", "t.csv", "row 2 does not have"),
+        ('"id"\t"a"\n1\t"open\n2\t"y"\n', "t.tsv", "row 2: a quotation mark"),
+        ("id,a\n1,25 µmol/L\n2,".encode() + b"\xe9\n", "t.csv", "mixes UTF-8"),
+        ("id,a\n1,25 µmol/L\n2,".encode("utf-8-sig") + b"\xe9\n", "t.csv", "UTF-8"),
+        ("id,a\n1,25 µmol/L\n2,–".encode()[:-1], "t.csv", "UTF-8"),
+        ("id,a\n1,2\n", "t.dta", "cannot be read as"),
+        ("id,a\n1,2\n", "t.sav", "cannot be read as"),
+        ("id,a\n1,2\n", "t.sas7bdat", "cannot be read as"),
         ("id,a,b\n1,2,3\n\n2,3\n3,4,5\n", "t.csv", "row 4 does not have the header's 3 cells"),
         ("id,a,b\n1,2,3\n2,3,4,5\n3,4,5\n", "t.csv", "row 3 does not have"),
         ('id,a\n1,x\n2,"open\n3,y\n', "t.csv", "row 3: a quotation mark"),
@@ -148,7 +233,7 @@ def test_a_path_that_is_no_file(tmp_path, name):
 def test_limits(tmp_path, monkeypatch, limit, size, message):
     content = gzip.compress(b"id,a,b\n" + b"1,2,longer\n" * 100)
     before = csv.field_size_limit()
-    monkeypatch.setattr(read, limit, size)
+    monkeypatch.setattr(limits, limit, size)
     with pytest.raises(InputError, match=message):
         load(tmp_path, content, "t.csv.gz")
     csv.field_size_limit(before)
@@ -160,9 +245,12 @@ def test_a_megabyte_note_and_its_leading_spaces_are_kept(tmp_path):
 
 
 def test_rows_stay_whole_across_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(read, "_BATCH", 7)
+    monkeypatch.setattr(grid, "_BATCH", 7)
     rows = [[str(row), f"a{row}", f"b{row}"] for row in range(250)]
-    assert load(tmp_path, written([HEADER, *rows])).cells.to_numpy().tolist() == rows
+    assert (
+        load(tmp_path, written([HEADER, *rows]).replace(",", ", ")).cells.to_numpy().tolist()
+        == rows
+    )
 
 
 @SEEDED
