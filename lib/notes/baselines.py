@@ -1,31 +1,34 @@
-"""Logistic regressions that a note network has to beat."""
+"""Logistic regressions that a note model has to beat."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, PositiveInt
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import norm
 from scipy.special import expit, logit
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from lib.base.arrays import Array
-from lib.base.estimator import RiskModel, Risks, number_groups
+from lib.base.estimator import Risks, number_groups
 from lib.base.recalibration import cross_entropy
-from lib.base.splits import hold_out
+from lib.base.splits import assign_folds, hold_out
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context, values_in_context
+from lib.notes.familiarity import NoteRiskModel
+from lib.notes.sparse_regression import fit_sparse
 from lib.notes.tokens import MAX_TOKENS, common_words, tokenise
 
 # Keeps the logarithm of a zero, or of a stray long number, finite.
 PLAUSIBLE = (0.01, 10_000)
+_WORDS_AND_PAIRS = TfidfVectorizer(ngram_range=(1, 2)).build_analyzer()
 
 
-class _Regression(RiskModel):
+class _Regression(NoteRiskModel):
     """A logistic regression on features of the text. `learned_` holds all that was fitted."""
 
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
@@ -93,9 +96,36 @@ class LabRegression(_Regression):
         return np.hstack([np.where(np.isnan(logs), self.learned_["medians"], logs), np.isnan(logs)])
 
 
+class _TfidfRegression(_Regression):
+    """On scikit-learn's TF-IDF weights of the `_terms` that enough patients share."""
+
+    def _terms(self, text: str) -> Sequence[str]:
+        raise NotImplementedError
+
+    def _learn_terms(self, texts: list[str], groups: Array, min_count: int) -> csr_array:
+        """Returns the training notes' features."""
+        notes = [self._terms(text) for text in texts]
+        vocabulary = common_words(notes, groups, min_count, self.min_patients)
+        self.learned_.update(vocabulary=vocabulary, idf=np.zeros(0))
+        if not vocabulary:
+            return self._features(texts)
+        vectoriser = TfidfVectorizer(analyzer=list, vocabulary=vocabulary, sublinear_tf=True)
+        features = vectoriser.fit_transform(notes)
+        self.learned_["idf"] = vectoriser.idf_
+        return csr_array(features)
+
+    def _features(self, texts: list[str]) -> csr_array:
+        vocabulary = self.learned_["vocabulary"]
+        if not (vocabulary and texts):
+            return csr_array((len(texts), len(vocabulary)))
+        vectoriser = TfidfVectorizer(analyzer=self._terms, vocabulary=vocabulary, sublinear_tf=True)
+        vectoriser.idf_ = self.learned_["idf"]
+        return csr_array(vectoriser.transform(texts))
+
+
 @dataclass(repr=False, eq=False)
-class TfidfRegression(_Regression):
-    """On TF-IDF weights of the tokens, with the `C` of lowest loss on the inner validation rows."""
+class TfidfRegression(_TfidfRegression):
+    """On the paper's tokens, with the `C` of lowest loss on the inner validation rows."""
 
     max_tokens: int = MAX_TOKENS
     min_count: int = 4
@@ -103,12 +133,11 @@ class TfidfRegression(_Regression):
     Cs: Sequence[float] = (0.3, 1, 3, 10, 30)
     random_state: int | None = 0
 
+    def _terms(self, text: str) -> Sequence[str]:
+        return tokenise(text, self.max_tokens).words
+
     def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
-        notes = list(self._words(texts))
-        self.learned_["vocabulary"] = common_words(notes, groups, self.min_count, self.min_patients)
-        counts = self._counts(notes)
-        self.learned_["idf"] = np.log((1 + len(texts)) / (1 + (counts > 0).sum(axis=0))) + 1
-        features = self._weigh(counts)
+        features = self._learn_terms(texts, groups, self.min_count)
         held = hold_out(target, number_groups(groups), VALIDATION_SHARE)
 
         def validation_loss(C: float) -> float:
@@ -118,25 +147,31 @@ class TfidfRegression(_Regression):
         C = min(self.Cs, key=validation_loss)
         self.learned_.update(_regress(features, target, C), C=C)
 
-    def _words(self, texts: list[str]) -> Iterator[tuple[str, ...]]:
-        return (tokenise(text, self.max_tokens).words for text in texts)
 
-    def _counts(self, words: Iterable[tuple[str, ...]]) -> csr_array:
-        index = {word: i for i, word in enumerate(self.learned_["vocabulary"])}
-        notes = list(map(Counter, words))
-        cells = [
-            (i, index[w], n) for i, note in enumerate(notes) for w, n in note.items() if w in index
-        ]
-        rows, columns, counts = np.array(cells, np.int32).reshape(-1, 3).T
-        return csr_array((counts, (rows, columns)), (len(notes), len(index)), float)
+@dataclass(repr=False, eq=False)
+class TunedTfidfRegression(_TfidfRegression):
+    """On scikit-learn's words and pairs of the whole note: the usual strong baseline for text.
 
-    def _weigh(self, counts: csr_array) -> csr_array:
-        counts.data = (1 + np.log(counts.data)) * self.learned_["idf"][counts.indices]
-        counts.data /= np.repeat(norm(counts, axis=1), np.diff(counts.indptr))
-        return counts
+    The penalty, and whether to keep terms that occur once, are chosen on `folds` inner folds.
+    """
 
-    def _features(self, texts: list[str]) -> csr_array:
-        return self._weigh(self._counts(self._words(texts)))
+    min_patients: PositiveInt = 1
+    folds: Annotated[int, Field(ge=2)] = 5
+    random_state: int | None = 0
+
+    max_tokens = None
+
+    def _terms(self, text: str) -> Sequence[str]:
+        return _WORDS_AND_PAIRS(text)
+
+    def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
+        fold = assign_folds(target, number_groups(groups), self.folds, self.random_state)
+        tried = []
+        for min_count in (1, 2) if self.min_patients == 1 else (1,):
+            fit = fit_sparse(self._learn_terms(texts, groups, min_count), target, fold)
+            learned = self.learned_ | {"weights": fit.weights, "intercept": fit.intercept}
+            tried.append((cross_entropy(fit.held_out, target), min_count, learned))
+        self.learned_ = min(tried)[-1]
 
 
 def _regress(features: Any, target: Array, C: float, standardise: bool = False) -> dict[str, Any]:

@@ -4,13 +4,14 @@ import pytest
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lib.notes.baselines import LabRegression, TfidfRegression
+from lib.notes.baselines import LabRegression, TfidfRegression, TunedTfidfRegression
 from lib.notes.tokens import tokenise
 
-MODELS = [LabRegression(), LabRegression("reader"), TfidfRegression()]
+MODELS = [LabRegression(), LabRegression("reader"), TfidfRegression(), TunedTfidfRegression()]
 
 
 @pytest.mark.parametrize(("context", "name"), [("window", "BUN"), ("reader", "urea nitrogen")])
@@ -34,6 +35,17 @@ def test_tfidf_regression_equals_scikit_learns(cohort):
     )
     expected = make_pipeline(vectoriser, LogisticRegression(C=3)).fit(texts, labels)
     np.testing.assert_allclose(model.predict_proba(texts), expected.predict_proba(texts), atol=1e-6)
+
+
+def test_the_tuned_regression_agrees_with_a_grid_search_on_words_and_pairs(cohort):
+    texts, labels, _ = cohort
+    pipeline = make_pipeline(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression()
+    )
+    grid = {"logisticregression__C": [0.3, 2.7, 24.3], "tfidfvectorizer__min_df": [1, 2]}
+    search = GridSearchCV(pipeline, grid, scoring="neg_log_loss").fit(texts[:300], labels[:300])
+    found = TunedTfidfRegression().fit(texts[:300], labels[:300]).log_odds(texts[300:])[:, 0]
+    assert np.corrcoef(found, search.decision_function(texts[300:]))[0, 1] > 0.97
 
 
 @pytest.mark.parametrize("model", MODELS)

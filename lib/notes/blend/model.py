@@ -1,0 +1,158 @@
+"""Five regressions on a note's words and numbers, with weights learned by cross-validation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+from scipy.sparse import hstack
+from scipy.special import expit, logit, softmax
+from sklearn.utils.validation import check_is_fitted
+
+from lib.base.arrays import Array
+from lib.base.estimator import Risks, number_groups
+from lib.base.recalibration import cross_entropy, fit_near
+from lib.base.splits import assign_folds
+from lib.notes.blend.explanation import Explanation, explain_notes
+from lib.notes.blend.features import Blocks, Features
+from lib.notes.blend.numbers import find_numbers
+from lib.notes.common import as_texts, only_outcome
+from lib.notes.familiarity import Familiarity, NoteRiskModel
+from lib.notes.labs import LabReader
+from lib.notes.reading import Reading, read, read_in_batches
+from lib.notes.sparse_regression import SparseFit, fit_sparse
+from lib.stats import Z_95
+
+# Each member's blocks of features. Those with numbers are lassos, and the others ridges.
+MEMBERS = {
+    "words": ["words"],
+    "words and pairs": ["pairs"],
+    "pieces of words": ["pieces"],
+    "numbers": ["numbers"],
+    "numbers, words and pairs": ["numbers", "presence"],
+}
+
+
+@dataclass(repr=False, eq=False)
+class NoteBlend(NoteRiskModel):
+    """Predicts one outcome from the whole of a note, with no list of keywords.
+
+    Three members are ridge regressions on TF-IDF weights. Two are lassos on the size of every
+    number, filed under the words beside it and under its analyte if the lab reader knows one. Words
+    that are negated count as other words. The penalties and the members' weights are chosen on
+    `folds` inner folds. The members are linear, so the blend is one sum that `explain` takes apart.
+
+    No word, pair, piece, number key or stored value comes from fewer than `min_patients` patients.
+
+    The interval is for the risk of patients with such a note. It is wide where the note's words
+    were rare in training, or where the members disagree.
+
+    After `fit`: `member_weights_`, and `held_out_log_odds_`, which is (rows, 1) from the inner
+    folds, and NaN where the outcome is unknown. A saved model does not keep the second.
+    """
+
+    min_patients: PositiveInt = 1
+    folds: Annotated[int, Field(ge=2)] = 5
+    analytes: dict[str, Any] | None = None  # extends the lab reader's
+    random_state: int | None = 0
+
+    max_tokens = None  # the other note models stop reading at a limit
+
+    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
+        known = ~np.isnan(only_outcome(labels))
+        target, patients = labels[known, 0].astype(float), number_groups(groups[known])
+        reading = read([text for text, wanted in zip(as_texts(X), known, strict=True) if wanted])
+        numbers = find_numbers(reading, LabReader(self.analytes))
+        self.familiarity_ = Familiarity.learn(reading, patients, self.min_patients)
+        self.features_ = Features.learn(reading, numbers, patients, self.min_patients)
+        blocks = self.features_.blocks(reading, numbers)
+        fold = assign_folds(target, patients, self.folds, self.random_state)
+        fits = [
+            fit_sparse(hstack([blocks[b] for b in used], "csr"), target, fold, "numbers" in used)
+            for used in MEMBERS.values()
+        ]
+        self.held_out_log_odds_ = np.full(labels.shape, np.nan)
+        self.held_out_log_odds_[known, 0] = self._blend(fits, target)
+        self._gather(fits, blocks)
+
+    def _blend(self, fits: list[SparseFit], target: Array) -> Array:
+        """Learn the members' weights, and return the blend's held-out log-odds."""
+        usual = logit(self.prevalence_[0])
+        evidence = np.column_stack([fit.held_out for fit in fits]) - usual
+        # With few events the losses are close, and so the weights are pulled towards equal.
+        losses = np.array([cross_entropy(fit.held_out, target) for fit in fits])
+        prior = 1.1 * softmax(-losses / 10)
+        loose = 5.0  # a larger constant column has a weaker prior
+        design = np.column_stack([evidence, np.full(len(target), loose)])
+        fitted = fit_near(design, target, [*prior, usual / loose], sd=0.2)
+        weights, held_out = fitted[:-1], design @ fitted
+        self.member_weights_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
+        shifts = np.array([fit.intercept for fit in fits]) - usual
+        self.intercept_ = float(loose * fitted[-1] + weights @ shifts)
+        line = np.vander(held_out - usual, 2)
+        information = line.T * (expit(held_out) * expit(-held_out)) @ line
+        self.line_covariance_ = np.linalg.inv(information + np.diag([4.0, 1.0]))
+        return held_out
+
+    def _gather(self, fits: list[SparseFit], blocks: Blocks) -> None:
+        """Add up the members, to leave one weight and one variance for each feature."""
+        self.means_ = {name: block.mean(axis=0) for name, block in blocks.items()}
+        self.weights_ = {name: np.zeros(block.shape[1]) for name, block in blocks.items()}
+        self.variances_ = {name: np.zeros(block.shape[1]) for name, block in blocks.items()}
+        total = sum(self.member_weights_.values())
+        for fit, (member, used) in zip(fits, MEMBERS.items(), strict=True):
+            share, start = self.member_weights_[member], 0
+            for name in used:
+                columns = slice(start, start := start + blocks[name].shape[1])
+                self.weights_[name] += share * fit.weights[columns]
+                self.variances_[name] += share * total * fit.variances[columns]
+
+    def _read(self, X: Any) -> Iterator[tuple[Reading, pd.DataFrame, Blocks]]:
+        check_is_fitted(self)
+        has_labs = any("#" not in key for key in self.features_.numbers.keys)
+        reader = LabReader(self.analytes) if has_labs else None
+        for reading in read_in_batches(as_texts(X)):
+            numbers = find_numbers(reading, reader)
+            yield reading, numbers, self.features_.blocks(reading, numbers)
+
+    def _predict(self, X: Any) -> Risks:
+        log_odds, variance = np.hstack([self._estimate(blocks) for *_, blocks in self._read(X)])
+        margin = Z_95 * np.sqrt(variance)
+        risks = expit([log_odds, log_odds - margin, log_odds + margin])
+        return Risks(*risks[..., None], 1 / variance[:, None])
+
+    def _estimate(self, blocks: Blocks) -> tuple[Array, Array]:
+        """The log-odds and their variance."""
+        log_odds = self.intercept_ + sum(blocks[name] @ w for name, w in self.weights_.items())
+        line = np.vander(log_odds - logit(self.prevalence_[0]), 2)
+        variance = (line @ self.line_covariance_ * line).sum(axis=1)
+        for name, block in blocks.items():
+            doubt, mean = self.variances_[name], self.means_[name]
+            variance += block.power(2) @ doubt - 2 * block @ (doubt * mean) + doubt @ mean**2
+        return log_odds, variance
+
+    def explain(self, X: Any) -> Explanation:
+        """What each phrase, number and absence adds to the log-odds of an average training note."""
+        tables, first = [], 0
+        for reading, numbers, blocks in self._read(X):
+            table = explain_notes(
+                self.features_, self.weights_, self.means_, reading, numbers, blocks
+            )
+            tables.append(table.assign(note=table["note"] + first))
+            first += len(reading.texts)
+        average = sum(self.means_[name] @ weights for name, weights in self.weights_.items())
+        return Explanation(float(self.intercept_ + average), pd.concat(tables, ignore_index=True))
+
+    def _state(self) -> dict[str, Any]:
+        state = {name: getattr(self, f"{name}_") for name in _PLAIN_STATE}
+        return state | {"features": self.features_.state()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        for name in _PLAIN_STATE:
+            setattr(self, f"{name}_", state[name])
+        self.features_ = Features.restore(state["features"])
+
+
+_PLAIN_STATE = ("member_weights", "intercept", "line_covariance", "weights", "variances", "means")

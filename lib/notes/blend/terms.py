@@ -1,0 +1,99 @@
+"""A note's words, pairs of words and pieces of words, as counts and as TF-IDF weights."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from lib.base.arrays import Array
+from lib.notes.reading import NEGATED, Reading, count, patients_with, places
+
+PIECE = 4  # characters
+MOST_TERMS = 60_000  # of each kind
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The terms that enough patients share. A pair is coded by its two places in `words`."""
+
+    words: list[str]
+    pairs: Array
+    pieces: list[str]
+
+    @classmethod
+    def learn(cls, reading: Reading, patients: Array, min_patients: int) -> Self:
+        def common(counts: csr_array) -> Array:
+            users = patients_with(counts, patients)
+            too_few = np.sort(users)[-MOST_TERMS] if len(users) > MOST_TERMS else 0
+            return np.flatnonzero((users >= min_patients) & (users > too_few))
+
+        # Sorted, since the order of first use would spell out the first patient's note.
+        words = sorted(reading.words[i] for i in common(reading.counts))
+        codes = _pair_codes(reading, words)
+        pairs = np.unique(codes[codes >= 0])
+        pieces = sorted(set(chain.from_iterable(map(pieces_of, reading.words))))
+        _, pair_counts, piece_counts = cls(words, pairs, pieces).counts(reading)
+        return cls(words, pairs[common(pair_counts)], [pieces[i] for i in common(piece_counts)])
+
+    def word_at(self, reading: Reading) -> Array:
+        """Each token's place in `words`, or -1."""
+        return places(reading.words, self.words)[reading.word]
+
+    def pair_at(self, reading: Reading) -> Array:
+        """The place in `pairs` of the pair that each token starts, or -1."""
+        return pd.Index(self.pairs).get_indexer(_pair_codes(reading, self.words))
+
+    def pieces_in(self, reading: Reading) -> csr_array:
+        """The reading's distinct words by `pieces`."""
+        split = [pieces_of(word) for word in reading.words]
+        rows = np.repeat(np.arange(len(split)), np.fromiter(map(len, split), int, len(split)))
+        columns = places(list(chain.from_iterable(split)), self.pieces)
+        return count(rows, columns, (len(split), len(self.pieces)))
+
+    def counts(self, reading: Reading) -> tuple[csr_array, csr_array, csr_array]:
+        """Notes by words, by pairs and by pieces."""
+        notes = len(reading.texts)
+        return (
+            count(reading.note, self.word_at(reading), (notes, len(self.words))),
+            count(reading.note, self.pair_at(reading), (notes, len(self.pairs))),
+            reading.counts @ self.pieces_in(reading),
+        )
+
+    def name(self, term: int) -> str:
+        """Of a column of the words' and pairs' counts, side by side."""
+        if term < len(self.words):
+            return self.words[term]
+        first, second = divmod(self.pairs[term - len(self.words)], len(self.words))
+        return f"{self.words[first]} {self.words[second]}"
+
+
+def pieces_of(word: str) -> list[str]:
+    """
+    >>> pieces_of("shock"), pieces_of("¬mi")
+    ([' sho', 'shoc', 'hock', 'ock '], ['¬ mi '])
+    """
+    mark = NEGATED * word.startswith(NEGATED)
+    padded = f" {word[len(mark) :]} "
+    return [mark + padded[i : i + PIECE] for i in range(max(len(padded) - PIECE, 0) + 1)]
+
+
+def _pair_codes(reading: Reading, words: list[str]) -> Array:
+    first = places(reading.words, words)[reading.word]
+    second = np.where(np.diff(reading.note, append=-1) == 0, np.roll(first, -1), -1)
+    return np.where((first >= 0) & (second >= 0), first * len(words) + second, -1)
+
+
+def inverse_frequencies(counts: csr_array) -> Array:
+    notes_with = np.bincount(counts.indices, minlength=counts.shape[1])
+    return 1 + np.log((1 + counts.shape[0]) / (1 + notes_with))
+
+
+def tfidf(counts: csr_array, idf: Array) -> csr_array:
+    """Rows of length 1, with the logarithm of each count."""
+    weights = counts.copy()
+    weights.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(counts.indptr))
+    return weights
