@@ -2,29 +2,33 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq
 from scipy.special import expit
 
 from lib.base.arrays import Array
+from lib.base.logistic import cross_entropy, fit_logistic
+
+__all__ = ["cross_entropy", "fit_near", "shift_to"]
 
 
-def cross_entropy(log_odds: Array, labels: Array) -> float:
-    """Summed over the rows."""
-    return float(np.sum(np.logaddexp(0, log_odds) - labels * log_odds))
-
-
-def fit_near(design: Array, labels: Array, prior: ArrayLike, sd: float) -> Array:
+def fit_near(
+    design: Array, labels: Array, prior: ArrayLike, sd: ArrayLike, floor: float = 0.05
+) -> Array:
     """Logistic coefficients under a normal prior. The last column of `design` is the constant.
 
     The prior keeps them finite on a few rows, or on rows that separate perfectly. The others stay
-    positive, so that no ranking is reversed.
+    at or above `floor`, so that no ranking is reversed.
     """
-    centre = np.asarray(prior, dtype=float)
-
-    def loss(weights: Array) -> float:
-        return cross_entropy(design @ weights, labels) + (((weights - centre) / sd) ** 2).sum() / 2
-
-    return minimize(loss, centre, bounds=[(0.05, None)] * (len(centre) - 1) + [(None, None)]).x
+    design, start = np.asarray(design, dtype=float), np.array(prior, dtype=float)
+    penalties = np.broadcast_to(np.asarray(sd, dtype=float) ** -2, start.shape)
+    free = np.ones(len(start), bool)
+    while True:
+        weights = start.copy()
+        weights[free] += fit_logistic(design[:, free], labels, penalties[free], design @ start)
+        if (weights[:-1] >= floor).all():
+            return weights
+        lowest = weights[:-1].argmin()
+        start[lowest], free[lowest] = floor, False
 
 
 def shift_to(log_odds: Array, prevalence: float) -> float:

@@ -1,6 +1,6 @@
 """Bayesian logistic regression by mean-field variational inference."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,11 @@ from torch.nn.functional import softplus
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
-from lib.registry.imputation import Imputer, partial_variables
-from lib.registry.rebalancing import RebalancedModel, normal_risks, rebalance
-from lib.registry.schema import Schema, as_frame
-
-# Gauss-Hermite quadrature: E f(Z) for a standard normal Z is about sum(_WEIGHTS * f(_NODES)).
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
-_WEIGHTS /= _WEIGHTS.sum()
+from lib.registry.coarse import coarse_mean, coarse_sd
+from lib.registry.imputation import Imputer, filled_design, partial_variables
+from lib.registry.model import NODES, WEIGHTS, normal_risks
+from lib.registry.rebalancing import RebalancedModel, rebalance
+from lib.registry.schema import Rows, Schema
 
 
 def fit_posterior(
@@ -31,7 +29,7 @@ def fit_posterior(
     """
     x, y, count, nodes, weights = (
         torch.tensor(array, dtype=torch.float64, device=device)
-        for array in (design, label, counts, _NODES, _WEIGHTS)
+        for array in (design, label, counts, NODES, WEIGHTS)
     )
     squares, sign = x**2, (1 - 2 * y)[:, None]
     # Whitening by a bound on the curvature lets L-BFGS converge in a few steps.
@@ -70,15 +68,17 @@ class BayesianLogistic(RebalancedModel):
     device: str = "cpu"
     random_state: int = 0
 
-    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
+    averages = learns_blanks = False
+
+    def _fit(self, X: pd.DataFrame, labels: Array, groups: Array) -> None:
         self.imputer_ = self.imputer and clone(self.imputer).fit(X, None)
-        data = self._impute(X)
+        data = self.imputer_.transform(X) if self.imputer_ else X
         names = [name for name in self.variables or data.columns if name in data]
-        self.schema_ = Schema.learn(data[partial_variables(data, names)])
+        self.schema_ = Schema.learn(X[partial_variables(data, names)], groups)
         design = self.schema_.design(data)
         complete = np.flatnonzero(~np.isnan(design).any(axis=1))
-        self.centre_ = design[complete].mean(axis=0, dtype=np.float64)
-        self.scale_ = design[complete].std(axis=0, dtype=np.float64)
+        self.centre_ = np.array(list(map(coarse_mean, design[complete].T)))
+        self.scale_ = np.array(list(map(coarse_sd, design[complete].T)))
         # Flags keep their scale: standardising a rare one would all but switch its prior off.
         self.scale_[(self.scale_ == 0) | np.isin(design[complete], [0, 1]).all(axis=0)] = 1
         rng = np.random.default_rng(self.random_state)
@@ -89,28 +89,23 @@ class BayesianLogistic(RebalancedModel):
             posteriors.append(fit_posterior(x, label[rows], counts, self.device))
         self.mean_, self.sd_ = np.stack(posteriors, axis=-1)
 
-    def _impute(self, X: Any) -> pd.DataFrame:
-        return self.imputer_.transform(X) if self.imputer_ else as_frame(X)
-
     def _standardise(self, design: Array) -> Array:
         standard = np.nan_to_num((design - self.centre_) / self.scale_)
         return np.column_stack([np.ones(len(design)), standard])
 
-    def _predict(self, X: Any) -> Risks:
-        x = self._standardise(
-            self.schema_.design(self._impute(X).reindex(columns=self.schema_.names))
-        )
+    def _risks(self, rows: Rows) -> Risks:
+        x = self._standardise(filled_design(self.schema_, self.imputer_, rows))
         log_odds, sd = x @ self.mean_, np.sqrt(x**2 @ self.sd_**2)
-        rebalanced = expit(log_odds[..., None] + sd[..., None] * _NODES)
-        variance = (rebalanced - (rebalanced @ _WEIGHTS)[..., None]) ** 2 @ _WEIGHTS
+        rebalanced = expit(log_odds[..., None] + sd[..., None] * NODES)
+        variance = (rebalanced - (rebalanced @ WEIGHTS)[..., None]) ** 2 @ WEIGHTS
         return normal_risks(log_odds + logit(self.prevalence_), sd, 1 / variance.clip(1e-30))
 
     _ARRAYS = ("centre", "scale", "mean", "sd")
 
     def _state(self) -> dict[str, Any]:
         arrays = {key: getattr(self, f"{key}_") for key in self._ARRAYS}
-        return {"schema": asdict(self.schema_), "imputer": self.imputer_, **arrays}
+        return {"imputer": self.imputer_, **arrays}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.schema_, self.imputer_ = Schema(**state["schema"]), state["imputer"]
+        self.imputer_ = state["imputer"]
         self.__dict__.update({f"{key}_": state[key] for key in self._ARRAYS})

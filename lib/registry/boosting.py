@@ -1,7 +1,7 @@
 """Gradient-boosted trees: the registry paper's bootstrap ensemble of XGBoost models."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,11 +12,18 @@ from sklearn.base import clone
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
-from lib.registry.imputation import Imputer
-from lib.registry.rebalancing import RebalancedModel, normal_risks, rebalance
-from lib.registry.schema import Schema
+from lib.registry.coarse import place_knots
+from lib.registry.imputation import Imputer, filled_design
+from lib.registry.model import normal_risks
+from lib.registry.rebalancing import RebalancedModel, rebalance
+from lib.registry.schema import Rows, Schema
 
-FEW_GAPS = 0.01  # of a variable's values: too few to learn which branch a gap should take
+
+def down_to_knots(column: Array, groups: Array) -> Array:
+    """Each value as the knot below it. Trees split at values that they saw, and are saved."""
+    knots = place_knots(column, 63, groups)[0]
+    below = knots[(knots.searchsorted(column, "right") - 1).clip(0)]
+    return np.where(np.isnan(column), column, below)
 
 
 def boost(
@@ -75,10 +82,17 @@ class BootstrapXGBoost(RebalancedModel):
     imputer: Imputer | None = None
     random_state: int = 0
 
+    averages = False
+
+    @property
+    def learns_blanks(self) -> bool:  # type: ignore[override]
+        return not self.imputer
+
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
         self.imputer_ = self.imputer and clone(self.imputer).fit(X, None)
-        self.schema_ = Schema.learn(X if self.variables is None else X[self.variables])
-        design = self._design(X)
+        self.schema_ = Schema.learn(X if self.variables is None else X[self.variables], groups)
+        design = filled_design(self.schema_, self.imputer_, self._inputs.read(X))
+        design = np.column_stack([down_to_knots(column, groups) for column in design.T])
         bins = xgboost.QuantileDMatrix(design, max_bin=64, nthread=1)
         rng = np.random.default_rng(self.random_state)
         self.boosters_ = [
@@ -86,7 +100,7 @@ class BootstrapXGBoost(RebalancedModel):
             for label in labels.T
         ]
         if not self.imputer:
-            full = np.isnan(design).mean(axis=0) < FEW_GAPS
+            full = ~np.isin(self.schema_.names, self.schema_.telling_blanks)[self.schema_.owners()]
             for members in self.boosters_:
                 members[:] = [send_gaps_with_the_majority(each, full) for each in members]
 
@@ -119,12 +133,8 @@ class BootstrapXGBoost(RebalancedModel):
         }
         return boost(settings, self.rounds, train, stop)
 
-    def _design(self, X: Any) -> Array:
-        data = self.imputer_.transform(X) if self.imputer_ else X
-        return np.ascontiguousarray(self.schema_.design(data))
-
-    def _predict(self, X: Any) -> Risks:
-        design = self._design(X)
+    def _risks(self, rows: Rows) -> Risks:
+        design = np.ascontiguousarray(filled_design(self.schema_, self.imputer_, rows))
         summaries = []
         for members in self.boosters_:
             margins = np.stack([m.inplace_predict(design, predict_type="margin") for m in members])
@@ -137,10 +147,10 @@ class BootstrapXGBoost(RebalancedModel):
             [np.frombuffer(member.save_raw("ubj"), dtype=np.uint8) for member in members]
             for members in self.boosters_
         ]
-        return {"schema": asdict(self.schema_), "imputer": self.imputer_, "boosters": boosters}
+        return {"imputer": self.imputer_, "boosters": boosters}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.schema_, self.imputer_ = Schema(**state["schema"]), state["imputer"]
+        self.imputer_ = state["imputer"]
         self.boosters_ = [
             [xgboost.Booster(model_file=bytearray(raw)) for raw in members]
             for members in state["boosters"]

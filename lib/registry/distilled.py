@@ -14,10 +14,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
+from lib.base.splits import assign_folds
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
-from lib.registry.rebalancing import normal_risks
+from lib.registry.model import normal_risks
+from lib.registry.schema import Rows
 from lib.registry.spline_lr import SplineLogistic
+from lib.registry.teacher import held_out_regression, held_out_trees, teach
 
 
 class NormalHead(nn.Module):
@@ -39,8 +42,7 @@ class DistilledUAN(AttentionModel):
     move squared, which is zero for a whole row, plus the posterior variance of a spline
     regression, which grows with fewer or less similar training patients.
 
-    An absent or wholly empty column is masked as "not collected". A blank cell in any other column
-    is "not recorded", which has its own token if training had such cells.
+    What was not collected is masked. "Not recorded" has a token of its own.
     """
 
     width: PositiveInt = 64
@@ -62,27 +64,23 @@ class DistilledUAN(AttentionModel):
         pool = AttentionPool(self.coder_, len(self.outcomes_), self.width, self.heads, spread=0.5)
         return AttentionNetwork(pool, self.hidden, 2, NormalHead())
 
-    def _visible(self, values: Array) -> Array:
-        recorded = ~np.isnan(values)
-        informative = recorded.any(axis=0) & self.had_blanks_
-        return recorded | (informative & recorded.any(axis=1, keepdims=True))
-
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
-        from lib.registry.teacher import teach  # predicting needs no XGBoost
-
-        values = self._prepare(X)
-        self.had_blanks_ = np.isnan(values).any(axis=0)
-        self.spline_ = SplineLogistic().fit(X, pd.DataFrame(labels, columns=self.outcomes_))
-        design, basis = self.schema_.one_hot(values), self.spline_.basis_
+        rows = self._prepare(X, groups)
+        y = pd.DataFrame(labels, columns=self.outcomes_)
+        self.spline_ = SplineLogistic().fit(X, y, groups)
         # The more rows there are, the less it matters to spare them or to boost slowly.
         folds = self.teacher_folds or (5 if len(labels) < 10_000 else 3)
         rate = self.teacher_learning_rate or np.clip(np.sqrt(len(labels)) / 1200, 0.05, 0.25)
-        taught = teach(design, basis, labels, groups, folds, float(rate), self.random_state)
-        self.teacher_log_odds_ = taught
+        fold_of = assign_folds(labels, groups, folds, self.random_state)
+        design = self.schema_.one_hot(rows.values)
+        trees = held_out_trees(design, labels, groups, fold_of, float(rate), self.random_state)
+        spline = held_out_regression(self.spline_, rows, labels, fold_of)
+        self.teacher_log_odds_ = taught = teach([trees, spline], labels)
         soft = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
-        self._train(self.coder_.locate(values), torch.tensor(soft))
+        visible = torch.tensor(self._visible(rows))
+        self._train(self.coder_.locate(rows.values), visible, torch.tensor(soft))
 
-    def _train(self, position: Tensor, targets: Tensor) -> None:
+    def _train(self, position: Tensor, visible: Tensor, targets: Tensor) -> None:
         rng = np.random.default_rng(self.random_state)
         network = self.network_.to(self.device)
         baseline = torch.tensor(logit(self.prevalence_), dtype=torch.float32, device=self.device)
@@ -98,7 +96,8 @@ class DistilledUAN(AttentionModel):
         emphasis = (4 * baseline.sigmoid() * (-baseline).sigmoid()).rsqrt()
 
         def forward(row: Tensor, keep: Tensor) -> tuple[Tensor, ...]:
-            return network(self.coder_.mix(position[row], keep).to(self.device)).unbind(-1)
+            mixture = self.coder_.mix(position[row], keep & visible[row])
+            return network(mixture.to(self.device)).unbind(-1)
 
         for step in range(steps):
             row = torch.tensor(rng.integers(len(position), size=self.batch_size))
@@ -123,26 +122,25 @@ class DistilledUAN(AttentionModel):
             schedule.step()
         network.cpu()
 
-    def _answer(self, values: Array) -> tuple[Array, Array]:
-        """The network's log-odds, and the log SD of their move if all variables were seen."""
-        shift, log_sd = self._apply(self.network_, values).double().permute(2, 0, 1).numpy()
-        shift[np.isnan(values).all(axis=1)] = 0
-        return logit(self.prevalence_) + shift, log_sd
+    def _answer(self, rows: Rows) -> tuple[Array, Array]:
+        """The network's log-odds, and the variance of their move if all variables were seen."""
+        shift, log_sd = self._apply(self.network_, rows).double().permute(2, 0, 1).numpy()
+        shift[np.isnan(rows.values).all(axis=1)] = 0
+        withheld = rows.unknown.mean(axis=1, keepdims=True)
+        return logit(self.prevalence_) + shift, withheld * np.exp(2 * log_sd)
 
-    def _log_odds(self, X: Any) -> Array:
-        return self._answer(self.schema_.values(X))[0]
+    def _risk_log_odds(self, rows: Rows) -> Array:
+        return self._answer(rows)[0]
 
-    def _predict(self, X: Any) -> Risks:
-        values = self.schema_.values(X)
-        log_odds, log_sd = self._answer(values)
-        withheld = 1 - self._visible(values).mean(axis=1, keepdims=True)
-        _, unknown = self.spline_.posterior(self.schema_.one_hot(values))
-        variance = withheld * np.exp(2 * log_sd) + unknown
+    def _risks(self, rows: Rows) -> Risks:
+        log_odds, unseen = self._answer(rows)
+        variance = unseen + self.spline_.posterior(rows)[2]
         return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
 
     def _state(self) -> dict[str, Any]:
-        return super()._state() | {"had_blanks": self.had_blanks_, "spline": self.spline_}
+        return super()._state() | {"spline": self.spline_}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self.had_blanks_, self.spline_ = state["had_blanks"], state["spline"]
+        self.spline_ = state["spline"]
+        self.schema_ = self.spline_.schema_  # the same, and in format 1 it alone knows the blanks

@@ -14,7 +14,8 @@ from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 
 from lib.base.arrays import Array
-from lib.registry.schema import Schema
+from lib.registry.coarse import coarse_mean, coarse_sd, place_knots
+from lib.registry.schema import Rows, Schema
 
 _BLOCK = 8192  # rows imputed together: few enough to stay in the processor's cache
 
@@ -36,11 +37,11 @@ class Imputer(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.schema_ = Schema.learn(X)
         design = self.schema_.design(X)
-        self.centre_ = np.nanmean(design.astype(float), axis=0)
-        self.low_, self.high_ = np.nanquantile(design, [0.01, 0.99], axis=0)
+        self.centre_ = np.array(list(map(coarse_mean, design.T)))
+        self.low_, self.high_ = np.transpose([place_knots(c, 9)[0][[0, -1]] for c in design.T])
         self.low_, self.high_ = np.minimum(self.low_, 0), np.maximum(self.high_, 1)
         self.targets_, self.chain_ = np.zeros(0, int), np.zeros((0, design.shape[1] + 1))
-        self.scale_ = np.nanstd(design, axis=0, dtype=np.float64).clip(1e-6)
+        self.scale_ = np.array(list(map(coarse_sd, design.T))).clip(1e-6)
         if self.method == "mice":
             rows = np.random.default_rng(self.random_state).permutation(len(design))
             self._fit_chain((design[rows[: self.max_rows]] - self.centre_) / self.scale_)
@@ -81,8 +82,12 @@ class Imputer(TransformerMixin, BaseEstimator):
         return np.where(blank, standard * self.scale_ + self.centre_, design).astype(np.float32)
 
     def transform(self, X: Any) -> pd.DataFrame:
+        filled = self.fill(self.schema_.values(X))
+        return filled.set_axis(X.index) if isinstance(X, pd.DataFrame) else filled
+
+    def fill(self, values: Array) -> pd.DataFrame:
         schema = self.schema_
-        design, owners = np.ascontiguousarray(schema.design(X)), schema.owners()
+        design, owners = np.ascontiguousarray(schema.one_hot(values)), schema.owners()
         filled = np.vstack(list(map(self._fill, np.array_split(design, 1 + len(design) // _BLOCK))))
         columns = {}
         for j, name in enumerate(schema.names):
@@ -92,7 +97,7 @@ class Imputer(TransformerMixin, BaseEstimator):
                 levels, ordered = schema.levels[name], name in schema.ordered
                 codes = block[:, 0].round().clip(0, len(levels) - 1) if ordered else block.argmax(1)
                 columns[name] = pd.Categorical.from_codes(codes.astype(int), levels, ordered)
-        return pd.DataFrame(columns, index=getattr(X, "index", None))
+        return pd.DataFrame(columns)
 
     _ARRAYS = ("centre", "scale", "low", "high", "targets", "chain")
 
@@ -103,6 +108,11 @@ class Imputer(TransformerMixin, BaseEstimator):
         self.schema_ = Schema(**state["schema"])
         self.__dict__.update({f"{key}_": state[key] for key in self._ARRAYS})
         return self
+
+
+def filled_design(schema: Schema, imputer: Imputer | None, rows: Rows) -> Array:
+    """The design of `schema`, from rows that were read by the imputer's, if there is one."""
+    return schema.design(imputer.fill(rows.values)) if imputer else schema.one_hot(rows.values)
 
 
 def partial_variables(data: pd.DataFrame, shared: list[str], keep: float = 0.5) -> list[str]:

@@ -8,10 +8,11 @@ from scipy.special import expit, logit
 from sklearn.base import clone
 
 from lib.base.arrays import Array
-from lib.base.estimator import RiskModel, Risks, number_groups
+from lib.base.estimator import Risks, number_groups
 from lib.base.recalibration import fit_near, shift_to
 from lib.base.splits import hold_out
-from lib.stats import Z_95
+from lib.registry.model import RegistryModel
+from lib.registry.schema import Rows
 
 
 def rebalance(label: Array, rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -34,14 +35,8 @@ def correct(log_odds: Array, prevalence: Array) -> Array:
     return expit(log_odds + logit(prevalence))
 
 
-def normal_risks(log_odds: Array, sd: Array, epistemic: Array) -> Risks:
-    """Risks whose log-odds, at the real prevalence, are normal."""
-    margin = Z_95 * sd
-    return Risks(expit(log_odds), expit(log_odds - margin), expit(log_odds + margin), epistemic)
-
-
-class RebalancedModel(RiskModel):
-    """A model trained on rebalanced rows, whose `_predict` corrects for the prevalence.
+class RebalancedModel(RegistryModel):
+    """A model trained on rebalanced rows, whose `_risks` corrects for the prevalence.
 
     That correction is exact only for a model that does not overfit the repeated events. Where the
     risks will be used, and not just compared with the paper's, call `recalibrate` after `fit`.
@@ -54,14 +49,18 @@ class RebalancedModel(RiskModel):
         self.line_ = np.array([[1.0], [0.0]])
         return self
 
-    def recalibrate(self, X: pd.DataFrame, y: pd.DataFrame, groups: Any) -> Self:
+    def recalibrate(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn a line from a copy that is fitted on three quarters of the training patients."""
-        groups = number_groups(groups)
-        held = hold_out(y.to_numpy(), groups, 0.25)
-        copy = clone(self).fit(X[~held], y[~held], groups[~held])
+        X = self._frame(X)
+        if not isinstance(y, pd.DataFrame):
+            y = pd.DataFrame(np.asarray(y) == self.classes_[1], columns=self.outcomes_)
+        labels = y.to_numpy(dtype=float, na_value=np.nan)
+        groups = np.arange(len(X)) if groups is None else number_groups(groups)
+        held = hold_out(labels, groups, 0.25)
+        copy = clone(self).fit(X[~held], pd.DataFrame(labels[~held]), groups[~held])
         lines = []
         for risk, label, prevalence in zip(
-            copy.predict_risk(X[held]).risk.T, y[held].to_numpy().T, self.prevalence_, strict=True
+            copy.predict_risk(X[held]).risk.T, labels[held].T, self.prevalence_, strict=True
         ):
             known = ~np.isnan(label)
             log_odds = logit(risk[known].clip(1e-7, 1 - 1e-7))
@@ -71,14 +70,19 @@ class RebalancedModel(RiskModel):
         self.line_ = np.transpose(lines)
         return self
 
-    def predict_risk(self, X: Any) -> Risks:
-        *risks, epistemic = super().predict_risk(X)
-        return Risks._make([*expit(self._on_line(X, logit(np.array(risks)))), epistemic])
+    def _predict(self, X: Any, withheld: Array | None = None) -> Risks:
+        rows = self._read(X, withheld)
+        *risks, epistemic = self._risks(rows)
+        return Risks._make([*expit(self._on_line(rows, logit(np.array(risks)))), epistemic])
 
-    def _on_line(self, X: Any, log_odds: Array) -> Array:
+    def _log_odds(self, X: Any, withheld: Array | None = None) -> Array:
+        rows = self._read(X, withheld)
+        return self._on_line(rows, self._risk_log_odds(rows))
+
+    def _on_line(self, rows: Rows, log_odds: Array) -> Array:
         slope, intercept = self.line_
-        blank = pd.DataFrame(X).isna().all(axis="columns").to_numpy()[:, None]  # keeps its prior
-        return np.where(blank, log_odds, slope * log_odds + intercept)
+        empty = np.isnan(rows.values).all(axis=1, keepdims=True)  # keeps its prior
+        return np.where(empty, log_odds, slope * log_odds + intercept)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"calibration": self.line_}

@@ -1,165 +1,177 @@
-"""Penalised logistic regression with splines: the baseline that a new model has to beat."""
+"""Penalised logistic regressions, with splines and without, for any subset of the variables."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+import pandas as pd
+from pydantic import PositiveInt
 from scipy.special import expit, logit
 
-from lib.base.arrays import Array
-from lib.base.estimator import RiskModel, Risks
-from lib.registry.knots import place_knots
-from lib.registry.rebalancing import normal_risks
-from lib.registry.schema import Schema
+from lib.base.arrays import Array, blocks
+from lib.base.estimator import Risks
+from lib.base.logistic import newton_step
+from lib.privacy import MIN_PATIENTS
+from lib.registry.basis import INTERCEPT, MISSING, SplineBasis
+from lib.registry.coarse import grain
+from lib.registry.factors import Averager, Factors
+from lib.registry.model import NODES, WEIGHTS, RegistryModel, normal_risks
+from lib.registry.schema import FEW_BLANKS, Rows, Schema
 
-INTERCEPT, LINEAR, FLAG, CURVE, MISSING = range(5)
-_BLOCK = 2048  # rows that stay in the processor's cache
-
-
-def _blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
-
-
-def _weighted_gram(design: Array, weights: Array) -> Array:
-    gram = np.zeros((design.shape[1], design.shape[1]))
-    for rows in _blocks(len(design)):
-        root = design[rows] * np.sqrt(weights[rows, None])
-        gram += root.T @ root
-    return gram
+_SAMPLE = 30_000  # rows: enough for a covariance
 
 
 def fit_ridge(
     design: Array, label: Array, kinds: Array, start: tuple[Array, Array] | None = None
-) -> tuple[Array, Array, Array]:
-    """Coefficients, their covariance, and one ridge penalty for each kind of term.
+) -> tuple[Array, Array]:
+    """Coefficients, and one ridge penalty for each kind of term.
 
     Newton steps alternate with MacKay's update of the penalties, which maximises the Laplace
     approximation to the marginal likelihood, so no rows are spent on tuning. A weak hyperprior
-    keeps a penalty finite. `start` is the coefficients and penalties of a similar fit.
+    keeps a penalty finite. `start` is the result of a similar fit.
     """
     rate = (label.sum() + 0.5) / (len(label) + 1)
-    weights, penalties = start or (
-        logit(rate) * (kinds == INTERCEPT),
-        np.array([0.01] + [30.0] * 4),
-    )
-    label = label.astype(design.dtype)
-
-    def loss(w: Array) -> float:
-        log_odds = design @ w.astype(design.dtype)
-        fit = (np.logaddexp(0, log_odds) - label * log_odds).sum(dtype=np.float64)
-        return fit + penalties[kinds] @ w**2 / 2
-
+    first = np.array([0.01] + [max(30.0, len(kinds) / 5)] * 4)
+    weights, penalties = start or (logit(rate) * (kinds == INTERCEPT), first)
     for _ in range(50):
-        risk = expit(design @ weights.astype(design.dtype))
-        information = _weighted_gram(design, risk * (1 - risk))
-        covariance = np.linalg.inv(information + np.diag(penalties[kinds]))
-        gradient = design.T @ (label - risk) - penalties[kinds] * weights
-        step, before = covariance @ gradient, loss(weights)
-        while loss(weights + step) > before + 0.01:
-            step /= 2
-        weights = weights + step
-        used = np.bincount(kinds, 1 - penalties[kinds] * covariance.diagonal(), minlength=5)
+        weights, gain, variances = newton_step(design, label, weights, penalties[kinds])
+        used = np.bincount(kinds, 1 - penalties[kinds] * variances, minlength=5)
         updated = (used + 1) / (np.bincount(kinds, weights**2, minlength=5) + 0.01)
         updated[INTERCEPT] = penalties[INTERCEPT]
-        if step @ gradient < 0.05 and np.abs(np.log(updated / penalties)).max() < 0.1:
+        if gain < 0.05 and np.abs(np.log(updated / penalties)).max() < 0.1:
             break
         penalties = updated
-    return weights, covariance, penalties
+    return weights, penalties
 
 
-@cache
-def _waves(points: int) -> CubicSpline:
-    """Natural splines across [0, 1], each damped by its frequency, so that smooth is cheap."""
-    where, waves = np.linspace(0, 1, points), np.arange(1, points - 1)
-    return CubicSpline(where, np.sin(np.pi * np.outer(where, waves)) / waves, bc_type="natural")
-
-
-class SplineBasis:
-    """Terms of each variable: a trend and natural cubic curves in its normal score, or flags.
-
-    A missing value sits at the mean of its terms, with a flag of its own for "not recorded".
-    """
-
-    def __init__(self, knots: list[Array], scores: list[Array], flagged: Array, centre: Array):
-        self.knots, self.scores, self.flagged, self.centre = knots, scores, flagged, centre
-
-    @classmethod
-    def learn(cls, design: Array) -> "SplineBasis":
-        knots, scores = zip(*(place_knots(column, 9) for column in design.T), strict=True)
-        basis = cls(list(knots), list(scores), np.isnan(design).sum(axis=0) > 0, np.zeros(0))
-        basis.centre = np.array([np.nanmean(term, dtype=float) for term, _ in basis._raw(design)])
-        basis.centre[0] = 0
-        return basis
-
-    def _raw(self, design: Array) -> Iterator[tuple[Array, int]]:
-        """Each term and its kind, one at a time, which spares a large table's memory."""
-        yield np.ones(len(design)), INTERCEPT
-        for column, knots, scores in zip(design.T, self.knots, self.scores, strict=True):
-            if len(knots) < 3:
-                yield (column.clip(knots[0], knots[-1]) - knots[0]) / (np.ptp(knots) or 1), FLAG
-                continue
-            score = np.interp(column, knots, scores)
-            yield score, LINEAR
-            curves = _waves(min(len(knots), 5))((score - scores[0]) / (np.ptp(scores) or 1))
-            yield from ((curve, CURVE) for curve in curves.T)
-        for blank in np.isnan(design[:, self.flagged]).T:
-            yield np.where(blank.all(), np.nan, blank), MISSING  # unless not collected
-
-    def terms(self, design: Array) -> tuple[Array, Array]:
-        """The centred (rows, terms) matrix, and the kind of each term."""
-        terms = np.empty((len(design), len(self.centre)), np.float32, order="F")
-        kinds = np.empty(len(self.centre), int)
-        for j, (term, kind) in enumerate(self._raw(design)):
-            terms[:, j], kinds[j] = np.where(np.isnan(term), 0, term - self.centre[j]), kind
-        return terms, kinds
+def mean_log_odds(mean: Array, variance: Array) -> Array:
+    """The log-odds of the mean risk, where the log-odds are normal."""
+    spread = mean[..., None] + np.sqrt(variance)[..., None] * NODES
+    return np.log(expit(spread) @ WEIGHTS) - np.log(expit(-spread) @ WEIGHTS)
 
 
 @dataclass(repr=False, eq=False)
-class SplineLogistic(RiskModel):
+class SplineLogistic(RegistryModel):
     """Ridge logistic regression on splines, not rebalanced, with Laplace intervals.
 
-    It uses `variables` (all, if None).
+    The risk is averaged over the variables that were not collected, given those that were. The
+    interval says where it would lie if all were known. It uses `variables` (all, if None), and
+    stores nothing that tells apart fewer than `min_patients`.
     """
 
     variables: list[str] | None = None
+    min_patients: PositiveInt = MIN_PATIENTS
 
-    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
-        self.schema_ = Schema.learn(X if self.variables is None else X[self.variables])
-        design = self.schema_.design(X)
-        self.basis_ = SplineBasis.learn(design)
-        terms, kinds = self.basis_.terms(design)
-        fits = [fit_ridge(terms[~np.isnan(y)], y[~np.isnan(y)], kinds) for y in labels.T]
-        self.weights_, self.covariances_, _ = map(np.stack, zip(*fits, strict=True))
+    _straight = False
 
-    def _log_odds(self, X: Any) -> Array:
-        return self.basis_.terms(self.schema_.design(X))[0] @ self.weights_.T
+    def _fit(self, X: pd.DataFrame, labels: Array, groups: Array) -> None:
+        data = X if self.variables is None else X[self.variables]
+        self.schema_ = schema = Schema.learn(data, groups, self.min_patients)
+        rows, owners = schema.read(data), schema.owners()
+        # A category needs one flag for its blanks, not one for each level.
+        flagged = np.isin(schema.names, schema.telling_blanks)[owners] & (
+            np.diff(owners, prepend=-1) > 0
+        )
+        self.basis_ = SplineBasis.learn(
+            schema.one_hot(rows.values), flagged, groups, self.min_patients, self._straight
+        )
+        terms, kinds = self._terms(rows), self.basis_.kinds
+        sample = terms[:: 1 + len(terms) // _SAMPLE]
+        steps = self.min_patients * np.array(list(map(grain, sample.T))) ** 2 / len(sample)
+        self._set_covariance(_term_covariance(sample, steps))
+        self.averager_.fill(terms, rows.unknown, terms[:0])
+        fits, self.precisions_ = [], []
+        for label in labels.T:
+            known = ~np.isnan(label)
+            design = terms if known.all() else terms[known]
+            weights, penalties = fit_ridge(design, label[known], kinds)
+            fits.append((weights, penalties))
+            self.precisions_.append(_precision(design, weights, penalties[kinds], steps))
+        self.weights_, self.penalties_ = map(np.stack, zip(*fits, strict=True))
 
-    def posterior(self, design: Array) -> tuple[Array, Array]:
-        """The mean and variance of the log-odds, each (rows, outcomes)."""
-        terms, _ = self.basis_.terms(design)
-        covariances = self.covariances_.astype(np.float32)
-        mean, variance = np.empty((2, len(terms), len(covariances)))
-        for rows in _blocks(len(terms)):
-            block = np.ascontiguousarray(terms[rows])
-            mean[rows] = block @ self.weights_.T
-            variance[rows] = np.vecdot(block @ covariances, block).T
-        return mean, variance
+    def _set_covariance(self, covariance: Factors) -> None:
+        owners = np.append(self.schema_.owners(), -1)[self.basis_.columns]
+        self.averager_ = Averager(covariance, owners, len(self.schema_.names))
 
-    def _predict(self, X: Any) -> Risks:
-        log_odds, variance = self.posterior(self.schema_.design(X))
-        return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
+    def _terms(self, rows: Rows) -> Array:
+        unknown = rows.unknown[:, self.schema_.owners()]
+        return self.basis_.terms(self.schema_.one_hot(rows.values), unknown)
+
+    def expected_terms(self, rows: Rows) -> tuple[Array, Array]:
+        """Terms with the unknown ones filled in, and the variance left in the log-odds."""
+        terms = self._terms(rows)
+        if not self.averages:
+            return terms, np.zeros((len(terms), len(self.weights_)))
+        return terms, self.averager_.fill(terms, rows.unknown, self.weights_)
+
+    def posterior(self, rows: Rows, intervals: bool = True) -> Array:
+        """The log-odds' mean, their variance over the unknown variables, and over the weights.
+
+        Each is (rows, outcomes). The last is left at zero without `intervals`.
+        """
+        moments = np.zeros((3, len(rows.values), len(self.weights_)))
+        for part in blocks(len(rows.values), 8192):
+            terms, moments[1, part] = self.expected_terms(rows.take(part))
+            moments[0, part] = terms @ self.weights_.T
+            for k, precision in enumerate(self.precisions_ if intervals else []):
+                moments[2, part, k] = precision.inverse_form(terms)
+        return moments
+
+    def _risk_log_odds(self, rows: Rows) -> Array:
+        return mean_log_odds(*self.posterior(rows, intervals=False)[:2])
+
+    def _risks(self, rows: Rows) -> Risks:
+        mean, unseen, unlearned = self.posterior(rows)
+        variance = unseen + unlearned
+        risks = normal_risks(mean, np.sqrt(variance), 1 / variance)
+        return risks._replace(risk=expit(mean_log_odds(mean, unseen)))
 
     def _state(self) -> dict[str, Any]:
         return {
-            "schema": asdict(self.schema_),
-            "basis": vars(self.basis_),
+            "basis": asdict(self.basis_),
             "weights": self.weights_,
-            "covariances": self.covariances_,
+            "precisions": list(map(asdict, self.precisions_)),
+            "term_covariance": asdict(self.averager_.covariance) if self.averages else None,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.schema_, self.basis_ = Schema(**state["schema"]), SplineBasis(**state["basis"])
-        self.weights_, self.covariances_ = state["weights"], state["covariances"]
+        self.basis_, self.weights_ = SplineBasis(**state["basis"]), state["weights"]
+        if "covariances" in state:
+            state = self._from_format_1(state)
+        self.precisions_ = [Factors(**each) for each in state["precisions"]]
+        self.averages = state["term_covariance"] is not None
+        if self.averages:
+            self._set_covariance(Factors(**state["term_covariance"]))
+
+    def _from_format_1(self, state: dict[str, Any]) -> dict[str, Any]:
+        """It has no covariance of the terms, but its flags' centres are the rates of blanks."""
+        schema, missing = self.schema_, self.basis_.kinds == MISSING
+        rates = np.zeros(len(schema.names))
+        rates[schema.owners()[self.basis_.columns[missing]]] = self.basis_.centre[missing]
+        schema.blank_rates = rates.tolist()
+        schema.telling_blanks = np.array(schema.names)[rates >= FEW_BLANKS].tolist()
+        precisions = [asdict(Factors.exactly(each)) for each in np.linalg.inv(state["covariances"])]
+        return {"precisions": precisions, "term_covariance": None}
+
+
+class RidgeLogistic(SplineLogistic):
+    """The same with straight lines, in values that are standardised and stop at the outer knots."""
+
+    _straight = True
+
+
+def _term_covariance(terms: Array, steps: Array) -> Factors:
+    """Shrunk a little towards independence, which keeps the regressions on it stable."""
+    found = Factors.of(terms - terms.mean(axis=0), steps)
+    shrink = min(0.01 + found.loadings.shape[1] / len(terms), 0.5)
+    rest = found.rest + shrink * (found.loadings**2).sum(axis=1) + 1e-4
+    return Factors(found.loadings * np.sqrt(1 - shrink), rest)
+
+
+def _precision(terms: Array, weights: Array, penalties: Array, steps: Array) -> Factors:
+    """Of the weights: the prior's, and the information in the rows."""
+    sample = terms[:: 1 + len(terms) // _SAMPLE]
+    risk = expit(sample @ weights.astype(terms.dtype))
+    variance = risk * (1 - risk)
+    found = Factors.of(sample * np.sqrt(variance)[:, None], steps * variance.mean())
+    return Factors(found.loadings * np.sqrt(len(terms)), found.rest * len(terms) + penalties)

@@ -1,16 +1,17 @@
-"""Soft targets for the distilled UAN: out-of-fold risks from two models that see every variable."""
+"""Out-of-fold log-odds from models that see every variable, and the weights that blend them."""
+
+from collections.abc import Iterator
 
 import numpy as np
-import xgboost
 from scipy.special import logit
 
 from lib.base.arrays import Array
 from lib.base.recalibration import fit_near, shift_to
-from lib.base.splits import assign_folds
-from lib.registry.boosting import boost
-from lib.registry.spline_lr import SplineBasis, fit_ridge
+from lib.base.splits import hold_out
+from lib.registry.schema import Rows
+from lib.registry.spline_lr import SplineLogistic, fit_ridge, mean_log_odds
 
-MOST_ROWS = 250_000  # that the teacher learns one outcome from
+MOST_ROWS = 250_000  # that one outcome is learned from in a fold
 
 
 def case_control(label: Array, most: int, rng: np.random.Generator) -> tuple[Array, float]:
@@ -33,22 +34,34 @@ def case_control(label: Array, most: int, rng: np.random.Generator) -> tuple[Arr
     return kept, float(np.log(len(cases) / len(events) * len(others) / len(controls)))
 
 
-def teach(
-    design: Array,
-    basis: SplineBasis,
-    labels: Array,
-    groups: Array,
-    folds: int,
-    learning_rate: float,
-    seed: int,
+def _lessons(labels: Array, fold_of: Array) -> Iterator[tuple[int, Array, Array, float]]:
+    """The outcome, masks of the rows to learn from and to predict, and what sampling added."""
+    rng = np.random.default_rng(0)
+    for k, label in enumerate(labels.T):
+        kept, added = case_control(label, MOST_ROWS, rng)
+        for fold in np.unique(fold_of):
+            yield k, kept & ~np.isnan(label) & (fold_of != fold), fold_of == fold, added
+
+
+def held_out_regression(model: SplineLogistic, rows: Rows, labels: Array, fold_of: Array) -> Array:
+    """From the model's weights and penalties fitted again without the row's fold."""
+    terms, unseen = model.expected_terms(rows)
+    log_odds = np.zeros(labels.shape)
+    for k, train, held, added in _lessons(labels, fold_of):
+        start = model.weights_[k], model.penalties_[k]
+        weights, _ = fit_ridge(terms[train], labels[train, k], model.basis_.kinds, start)
+        log_odds[held, k] = terms[held] @ weights.astype(terms.dtype) - added
+    return mean_log_odds(log_odds, unseen)
+
+
+def held_out_trees(
+    design: Array, labels: Array, groups: Array, fold_of: Array, learning_rate: float, seed: int
 ) -> Array:
-    """Log-odds from a blend of XGBoost and spline regression, fitted without the row's fold."""
-    terms, kinds = basis.terms(design)
-    terms, design = np.ascontiguousarray(terms), np.ascontiguousarray(design)
-    rng = np.random.default_rng(seed)
-    samples = [case_control(label, MOST_ROWS, rng) for label in labels.T]
-    fold_of = assign_folds(labels, groups, folds, seed)
-    trees, spline = np.zeros((2, *labels.shape), dtype=np.float32)
+    """From boosted trees that neither learn from the row's fold nor stop early on it."""
+    import xgboost  # slow to load, and predicting never needs it
+
+    from lib.registry.boosting import boost
+
     settings = {
         "eta": learning_rate,
         "max_depth": 4,
@@ -59,31 +72,43 @@ def teach(
         "max_bin": 64,
         "seed": seed,
     }
-    starts: dict[int, tuple[Array, Array]] = {}
-    for fold in np.unique(fold_of):
-        held = fold_of == fold
-        held_terms, held_design = terms[held], design[held]
-        for k, (label, (kept, added)) in enumerate(zip(labels.T, samples, strict=True)):
-            if k == 0 or len(labels) > MOST_ROWS:  # otherwise the outcomes share their rows
-                train = xgboost.QuantileDMatrix(design[kept & ~held], max_bin=64, nthread=1)
-                stop = xgboost.DMatrix(design[kept & held], nthread=1)
-            known = ~np.isnan(label)
-            rows = kept & known & ~held
-            weights, _, penalties = fit_ridge(terms[rows], label[rows], kinds, starts.get(k))
-            starts[k] = weights, penalties
-            spline[held, k] = held_terms @ weights.astype(np.float32) - added
-            for matrix, part in ((train, kept & ~held), (stop, kept & held)):
-                matrix.set_info(label=np.nan_to_num(label[part]), weight=known[part])
-            rate = {"base_score": (label[rows].sum() + 0.5) / (rows.sum() + 1)}
-            booster = boost(settings | rate, round(40 / learning_rate), train, stop)
-            trees[held, k] = booster.inplace_predict(held_design, predict_type="margin") - added
-    blends = [_blend(*columns) for columns in zip(trees.T, spline.T, labels.T, strict=True)]
-    return np.column_stack(blends).astype(np.float32)
+    design, log_odds = np.ascontiguousarray(design), np.zeros(labels.shape)
+    for k, train, held, added in _lessons(labels, fold_of):
+        rows, label = np.flatnonzero(train), labels[:, k]
+        if not len(rows):
+            continue
+        patients = np.unique(groups[rows], return_inverse=True)[1]
+        stopping = hold_out(label[rows], patients, 0.15, seed + int(held.argmax()))
+        learn, stop = rows[~stopping], rows[stopping]
+        booster = boost(
+            settings | {"base_score": (label[learn].sum() + 0.5) / (len(learn) + 1)},
+            round(40 / learning_rate),
+            xgboost.QuantileDMatrix(design[learn], label[learn], max_bin=64, nthread=1),
+            xgboost.DMatrix(design[stop], label[stop], nthread=1),
+        )
+        log_odds[held, k] = booster.inplace_predict(design[held], predict_type="margin") - added
+    return log_odds
 
 
-def _blend(trees: Array, spline: Array, label: Array) -> Array:
-    """A weighted sum of the two, near their mean unless the labels clearly favour one."""
-    known, baseline = ~np.isnan(label), logit(np.nanmean(label))
-    design = np.column_stack([trees - baseline, spline - baseline, np.ones(len(label))])
-    blend = design @ fit_near(design[known], label[known], [0.5, 0.5, baseline], 0.2)
-    return blend + shift_to(blend[known], float(np.nanmean(label)))
+def blend_weights(log_odds: Array, label: Array, prior: Array, sd: float) -> Array:
+    """A weight for each column of `log_odds`, near `prior` unless the labels disagree, and a shift.
+
+    The shift makes the mean risk right.
+    """
+    known, prevalence = ~np.isnan(label), float(np.nanmean(label))
+    log_odds, baseline = log_odds[known], logit(prevalence)
+    design = np.column_stack([log_odds - baseline, np.ones(len(log_odds))])
+    weights = fit_near(design, label[known], [*prior, baseline], sd, floor=0)[:-1]
+    return np.append(weights, shift_to(log_odds @ weights, prevalence))
+
+
+def teach(members: list[Array], labels: Array) -> Array:
+    """The members' out-of-fold log-odds, blended for each outcome."""
+    taught = np.empty(labels.shape, np.float32)
+    for k, label in enumerate(labels.T):
+        log_odds = np.column_stack([member[:, k] for member in members])
+        *weights, shift = blend_weights(
+            log_odds, label, np.full(len(members), 1 / len(members)), 0.2
+        )
+        taught[:, k] = log_odds @ weights + shift
+    return taught

@@ -18,6 +18,7 @@ from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.beta import LATENT, PosteriorHead, VariationalHead, beta_loss
 from lib.registry.rebalancing import RebalancedModel, correct
+from lib.registry.schema import Rows
 
 
 def draw_balanced(
@@ -60,6 +61,8 @@ class UAN(AttentionModel, RebalancedModel):
     device: str = "cpu"
     random_state: int = 0
 
+    learns_blanks = False
+
     def _build(self) -> AttentionNetwork:
         pool = AttentionPool(self.coder_, len(self.outcomes_), self.width, heads=1, spread=0.1)
         if self.uncertainty == "gvi":
@@ -69,10 +72,10 @@ class UAN(AttentionModel, RebalancedModel):
         raise InputError(f"uncertainty is {self.uncertainty!r}. Use 'gvi' or 'pn'.")
 
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
-        values = self._prepare(X)
+        table = self._prepare(X, groups)
         rng = np.random.default_rng(self.random_state)
         held = hold_out(labels, groups, 0.1)
-        position, visible = self.coder_.locate(values), torch.tensor(self._visible(values))
+        position, visible = self.coder_.locate(table.values), torch.tensor(self._visible(table))
         network = deepcopy(self.network_.to(self.device))
         weights, averages = list(network.parameters()), list(self.network_.parameters())
         optimiser = torch.optim.AdamW(
@@ -88,7 +91,7 @@ class UAN(AttentionModel, RebalancedModel):
             drawn = [torch.tensor(a) for a in (rows, outcomes, labels[rows, outcomes])]
             for row, outcome, label in zip(*(a.split(self.batch_size) for a in drawn), strict=True):
                 # A uniform keep rate makes the size of the subset uniform.
-                noise = torch.tensor(rng.random((len(row), values.shape[1] + 1), dtype=np.float32))
+                noise = torch.tensor(rng.random((len(row), visible.shape[1] + 1), dtype=np.float32))
                 keep = visible[row] & (noise[:, 1:] < noise[:, :1])
                 mixture = self.coder_.mix(position[row], keep).to(self.device)
                 counts = network(mixture, outcome.to(self.device))
@@ -98,7 +101,7 @@ class UAN(AttentionModel, RebalancedModel):
                 optimiser.step()
                 average(averages, weights, 0)
             schedule.step()
-            self.history_.append(self._validation_loss(values[held], labels[held]))
+            self.history_.append(self._validation_loss(table.take(held), labels[held]))
             best_epoch = int(np.argmin(self.history_))
             if best_epoch == epoch:
                 best = deepcopy(self.network_.state_dict())
@@ -108,25 +111,27 @@ class UAN(AttentionModel, RebalancedModel):
             self.network_.load_state_dict(best)
         self.network_.cpu()
 
-    def _validation_loss(self, values: Array, labels: Array) -> float:
+    def _validation_loss(self, rows: Rows, labels: Array) -> float:
         """Log loss of the Beta's mean, with each outcome's two classes weighted equally."""
-        counts = self._apply(self.network_, values).numpy()
+        counts = self._apply(self.network_, rows).numpy()
         surprise = -np.log(counts / counts.sum(axis=-1, keepdims=True))
         weight = np.stack([labels / self.prevalence_, (1 - labels) / (1 - self.prevalence_)], -1)
         return float(np.nanmean(weight * surprise))
 
     def beta(self, X: Any) -> tuple[Array, Array]:
         """α and β, each (rows, outcomes), on the rebalanced scale. No value gives Beta(1, 1)."""
-        values = self.schema_.values(X)
-        counts = self._apply(self.network_, values).double().numpy()
-        counts[np.isnan(values).all(axis=1)] = 1
+        return self._beta(self._read(X))
+
+    def _beta(self, rows: Rows) -> tuple[Array, Array]:
+        counts = self._apply(self.network_, rows).double().numpy()
+        counts[np.isnan(rows.values).all(axis=1)] = 1
         return counts[..., 0], counts[..., 1]
 
-    def _log_odds(self, X: Any) -> Array:
-        return self._on_line(X, np.log(np.divide(*self.beta(X))) + logit(self.prevalence_))
+    def _risk_log_odds(self, rows: Rows) -> Array:
+        return np.log(np.divide(*self._beta(rows))) + logit(self.prevalence_)
 
-    def _predict(self, X: Any) -> Risks:
-        alpha, beta = self.beta(X)
+    def _risks(self, rows: Rows) -> Risks:
+        alpha, beta = self._beta(rows)
         lower, upper = (logit(betaincinv(alpha, beta, tail)) for tail in (0.025, 0.975))
         risks = (correct(each, self.prevalence_) for each in (np.log(alpha / beta), lower, upper))
         return Risks._make([*risks, np.maximum(alpha, beta)])

@@ -4,8 +4,9 @@ import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from lib.registry.basis import INTERCEPT, LINEAR, MISSING
 from lib.registry.bayes_lr import fit_posterior
-from lib.registry.spline_lr import INTERCEPT, LINEAR, MISSING, SplineLogistic, fit_ridge
+from lib.registry.spline_lr import SplineLogistic, fit_ridge
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def test_without_rows_the_posterior_is_the_prior():
 def test_ridge_equals_scikit_learn_at_its_penalties_and_shrinks_noise_more(problem):
     design, label = problem
     kinds = np.array([INTERCEPT] + [LINEAR] * 3 + [MISSING] * 4)
-    weights, _, penalties = fit_ridge(design, label, kinds)
+    weights, penalties = fit_ridge(design, label, kinds)
     scale = penalties[kinds] ** -0.5
     reference = LogisticRegression(fit_intercept=False, tol=1e-9, solver="newton-cholesky")
     np.testing.assert_allclose(

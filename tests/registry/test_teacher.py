@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
 from lib.registry import teacher
-from lib.registry.spline_lr import SplineBasis
+from lib.registry.spline_lr import SplineLogistic
 
 
 @pytest.mark.parametrize("intercept", [-3.5, 0, 3.5])
@@ -14,9 +15,29 @@ def test_a_sample_of_the_rows_teaches_the_true_log_odds(monkeypatch, intercept):
     labels = (rng.random(truth.shape) < expit(truth)).astype(np.float32)
     labels[::10] = np.nan
     monkeypatch.setattr(teacher, "MOST_ROWS", 8000)
-    # Each model alone must be right: the blend would hide a shift.
-    monkeypatch.setattr(teacher, "_blend", lambda trees, spline, _: np.c_[trees, spline])
-    taught = teacher.teach(design, SplineBasis.learn(design), labels, np.arange(40_000), 2, 0.3, 0)
-    error = taught - truth
+    groups = np.arange(40_000)
+    spline = SplineLogistic().fit(design, pd.DataFrame(labels))
+    rows = spline.schema_.read(design)
+    error = (
+        np.c_[
+            teacher.held_out_trees(design, labels, groups, groups % 2, 0.3, 0),
+            teacher.held_out_regression(spline, rows, labels, groups % 2),
+        ]
+        - truth
+    )
     assert np.abs(np.median(error, axis=0)).max() < 0.15
     assert np.abs(error[:, 1]).mean() < 0.15
+
+
+def test_the_trees_know_nothing_of_the_labels_of_the_fold_that_they_predict():
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(900, 3)).astype(np.float32)
+    labels = (rng.random((900, 1)) < expit(2 * design[:, :1])).astype(np.float32)
+    groups = np.arange(900)
+    held = groups % 3 == 0
+    before, after = (
+        teacher.held_out_trees(design, y, groups, groups % 3, 0.3, 0)
+        for y in (labels, np.where(held[:, None], 1 - labels, labels))
+    )
+    np.testing.assert_array_equal(before[held], after[held])
+    assert not np.allclose(before[~held], after[~held])
