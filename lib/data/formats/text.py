@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _DELIMITERS = ",;\t|"
-_BLOCK = 1 << 24
+_BLOCK = 1 << 20
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 # A character of UTF-8 in Windows text, where µ would be Âµ. Sequences that start with É, é or ß
 # are left out, because those letters end words, before a closing quotation mark.
@@ -157,7 +157,7 @@ def _decode(path: Path, data: bytes) -> tuple[bytes, list[str]]:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path} is not text, or has a bad byte in line {line}. {fix}") from None
     if encoding != "cp1252":
-        return text.encode(), []
+        return data if encoding == "utf-8" else text.encode(), []
     if _found(data, _GARBLED):
         raise InputError(
             f"{path} mixes UTF-8 with bytes that are not, so characters such as µ would be "
@@ -233,7 +233,7 @@ def _read_regular(body: _Text, header: Row, header_row: int) -> Grid | None:
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 20, use_threads=False),
             arrow_csv.ParseOptions(
                 delimiter=body.delimiter,
                 quote_char=quoted and '"',
