@@ -55,10 +55,14 @@ MODELS = {
     },
     "labs-lr": Listing("Lab values LR", "notes", _LABS, {"context": "window"}),
     "tfidf-lr": Listing("TF-IDF LR", "notes", "lib.notes.baselines:TfidfRegression", {}),
+    "tfidf-tuned": Listing(
+        "Tuned TF-IDF LR", "notes", "lib.notes.baselines:TunedTfidfRegression", {}
+    ),
     "reader-lr": Listing("Lab reader LR", "notes", _LABS, {"context": "reader"}),
     "textcnn-reader": Listing(
         "Improved AttnToNum", "notes", _NOTE, IMPROVED | {"recalibrate": True}
     ),
+    "note-blend": Listing("Note blend", "notes", "lib.notes.blend.model:NoteBlend", {}),
     "combined": Listing("Combined", "linked", "lib.combined:CombinedModel", {}),
 }
 REGISTRY_PAPER = tuple(MODELS)[:8]

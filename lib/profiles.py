@@ -13,8 +13,10 @@ class Profile:
     name: str
     folds: int  # of the registry
     repeats: int  # of those folds
+    most_repeats: int  # where a small cohort needs more
     note_splits: int
     lstm_splits: int
+    linked_splits: int  # of the notes that have registry rows
     extra_splits: int  # for experiments that are not the papers', where every split is costly
     training_sets: int  # generated, of each size, to check intervals
     training_sizes: tuple[int, int]
@@ -30,8 +32,10 @@ PROFILES = {
         name="smoke",
         folds=2,
         repeats=1,
+        most_repeats=1,
         note_splits=2,
         lstm_splits=2,
+        linked_splits=2,
         extra_splits=2,
         training_sets=1,
         training_sizes=(500, 1000),
@@ -43,6 +47,8 @@ PROFILES = {
             "uan-distilled": {"teacher_folds": 2, "teacher_learning_rate": 1.0},
             "xgboost*": {"members": 2, "rounds": 3},
             "*-mice": {"imputer__rounds": 1},
+            "note-blend": {"folds": 2},
+            "tfidf-tuned": {"folds": 2},
             "text*": {"epochs": 1},
         },
     ),
@@ -50,8 +56,10 @@ PROFILES = {
         name="standard",
         folds=5,
         repeats=1,
+        most_repeats=10,
         note_splits=10,
         lstm_splits=2,
+        linked_splits=5,
         extra_splits=3,
         training_sets=3,
         training_sizes=(4000, 16_000),
@@ -70,8 +78,10 @@ PROFILES = {
         name="paper",
         folds=5,
         repeats=4,
+        most_repeats=20,
         note_splits=10,
         lstm_splits=10,
+        linked_splits=10,
         extra_splits=5,
         training_sets=20,
         training_sizes=(4000, 16_000),

@@ -16,6 +16,8 @@ CLASSES = {
     "note-network": "lib.notes.model:NoteModel",
     "lab-regression": "lib.notes.baselines:LabRegression",
     "tfidf-regression": "lib.notes.baselines:TfidfRegression",
+    "tuned-tfidf-regression": "lib.notes.baselines:TunedTfidfRegression",
+    "note-blend": "lib.notes.blend.model:NoteBlend",
     "combined": "lib.combined:CombinedModel",
 }
 _NAMES = {path: name for name, path in CLASSES.items()}
