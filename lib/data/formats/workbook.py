@@ -37,8 +37,9 @@ def read_workbook(path: Path, keys: set[str]) -> Grid:
     hidden, merges = sheet_layout.hidden_rows_and_merges(path, sheet)
     head = _head(sheet) or [[]]
     place = find_header(_fill_down(head, merges), keys)
-    # A name that is merged over two rows ends the header at the lower one.
-    place = max([place, *(end[0] for start, end in merges if start[0] <= place < end[0] < HEAD)])
+    # A name that is merged over two or three rows ends the header at the lowest.
+    lower = [end[0] for start, end in merges if start[0] <= place < end[0] <= place + 2]
+    place = max(lower, default=place)
     header = _fill_down(head, merges)[min(place, len(head) - 1)]
     check_header(path, header, place + 1, keys)
     merges = [merge for merge in merges if merge[0][0] > place]
@@ -56,7 +57,7 @@ def read_workbook(path: Path, keys: set[str]) -> Grid:
 
 
 def _choose_sheet(path: Path, keys: set[str]) -> tuple[CalamineSheet, list[str]]:
-    """The visible sheet that has the most expected columns, and the names of the others."""
+    """The visible sheet that has the most expected columns, and others that might be meant."""
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -86,7 +87,8 @@ def _choose_sheet(path: Path, keys: set[str]) -> tuple[CalamineSheet, list[str]]
             f"{path}: sheets {best[0]!r} and {best[1]!r} both have the columns. "
             "Hide or delete all but the one to use."
         )
-    return sheets[best[0]], [name for name in names if name != best[0] and found.get(name) != -1]
+    rivals = [name for name in found if name != best[0] and found[name] >= min(most, 1)]
+    return sheets[best[0]], rivals
 
 
 def _head(sheet: CalamineSheet) -> list[Row]:
