@@ -134,7 +134,10 @@ def test_any_text_gives_distinct_values_in_order(pieces):
     assert [lab.start for lab in labs] == sorted({lab.start for lab in labs})
 
 
-@pytest.mark.parametrize("piece", ["1", "999/", " ", "bun ", "creatinine/", "(", "a", "na, "])
+@pytest.mark.parametrize(
+    "piece",
+    ["1", "999/", " ", "bun ", "creatinine/", "(", "a", "na, ", "[**", "_", "urine: ", "bmp 1/"],
+)
 def test_long_runs_finish(piece):
     labs = READER.read("BUN " + piece * 30_000 + ". Hb 9")
     assert [lab.value for lab in labs] == ["9"]

@@ -50,6 +50,10 @@ class Analyte(Form):
     range: Limits
     pairs: list[Name] = []
     exclude: list[Name] = []
+    ambiguous: list[Name] = []
+    unlikely: list[Name] = []
+    other_sites: list[Name] = []
+    own_sites: list[Name] = []
     forms: list[Form] = []
 
     @model_validator(mode="after")

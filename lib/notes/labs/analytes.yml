@@ -8,16 +8,25 @@
 # unitless  the unit of a bare number, by its size; any other is taken to be in the standard unit
 # exclude   words just before the name, or between name and number, that make it another test
 # forms     names whose numbers are on another scale, with their own units and bare numbers
+#
+# Some synonyms have other meanings. Write these with the capitals that the lab's name usually has.
+# ambiguous    need one sign that they are the lab: a unit, a decimal, a lab beside them, and so on
+# unlikely     usually mean something else, and need a unit, a lab's precision or chemistry nearby
+#
+# other_sites  words earlier in the sentence that make it another organ's measurement
+# own_sites    words that bring the sentence back from one of those
 
 bun:
   synonyms: [BUN, B.U.N., urea nitrogen, blood urea nitrogen, urea N, UreaN]
   unit: mg/dL
   units: {mg%: 1, mmol/L: 2.801}
   range: [1, 300]
-  exclude: [urine, urinary, fluid, dialysate]
+  exclude: [U, apply, topical, oral, breath, 13C, 14C, reduction]
+  ambiguous: [urea, Urea]
+  unlikely: [Ur]
   forms:
     # Urea weighs 60.06 g/mol, of which 28.01 are nitrogen.
-    - synonyms: [urea]
+    - synonyms: [urea, Ur]
       units: {mmol/L: 2.801, mg/dL: 0.4664, mg%: 0.4664, g/L: 46.64}
       unitless: {mmol/L: [0.4, 40], mg/dL: [40, 640]}
 
@@ -28,12 +37,11 @@ creatinine:
   range: [0.1, 30]
   unitless: {µmol/L: [30, 2600]}
   exclude: [
-    urine, urinary, U, fluid, drain, JP, dialysate, peritoneal, pleural, clearance, ratio,
-    protein/, protein-, protein to, albumin/, albumin-, albumin to, microalbumin/, microalbumin to,
-    # Controlled-release drugs.
-    Ambien, Coreg, carvedilol, diltiazem, metoprolol, Norpace, oxycodone, Paxil, paroxetine,
-    Sinemet, levodopa, Tegretol, zolpidem,
+    U, protein-, protein to, "protein:", albumin-, albumin to, "albumin:", microalbumin to,
+    kinase, chromium, Cl,
   ]
+  ambiguous: [Cr, SCr, sCr, Scr]
+  unlikely: [Crt, Cre]
 
 haemoglobin:
   synonyms: [haemoglobin, hemoglobin, haemoglobins, hemoglobins, Hgb, Hb, Hbg]
@@ -43,9 +51,11 @@ haemoglobin:
   range: [2, 25]
   unitless: {g/L: [45, 250]}
   exclude: [
-    A1c, glycated, glycosylated, corpuscular, cell, fetal, foetal, free, urine, reticulocyte,
-    carboxy, met, electrophoresis,
+    A1c, glycated, glycosylated, corpuscular, cell, fetal, foetal, free, reticulocyte,
+    carboxy, met, oxy, deoxy, sickle, electrophoresis, anti, degree, vaccine, vaccination, glyco,
+    CO, Ret,
   ]
+  ambiguous: [Hb]
 
 ejection_fraction:
   synonyms: [ejection fraction, ejection fractions, EF, LVEF, E.F.]
@@ -53,4 +63,15 @@ ejection_fraction:
   units: {fraction: 100}
   range: [5, 95]
   unitless: {fraction: [0.05, 0.95]}
-  exclude: [RV, right ventricular, right ventricle, atrial, gallbladder, gall bladder, GB, HIDA, CCK]
+  exclude: [
+    RV, right ventricular, right ventricle, atrial, appendage, LA, RA, gallbladder, GB, Mrs, Dr,
+  ]
+  ambiguous: [EF]
+  other_sites: [
+    RV, right ventricle, right ventricular, gallbladder, gall bladder, HIDA, CCK, biliary,
+    hepatobiliary, cholescintigraphy, cholecystokinin, sincalide,
+  ]
+  own_sites: [
+    LV, LVEF, left, biventricular, echo, echocardiogram, TTE, TEE, cardiac, heart, CHF,
+    cardiomyopathy,
+  ]

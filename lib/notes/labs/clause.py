@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Self
 
 from lib.notes.labs import words
 
@@ -14,9 +15,17 @@ LIST_MARKS = frozenset([",", "/", "and", "&", "|", "(", ")", "h", "l", "*", "\n"
 class Number:
     start: int
     end: int
+    size: float
     unit: str | None
     # The words and signs since the name or the last number.
     before: list[str]
+
+    @classmethod
+    def at(cls, text: str, start: int, end: int, before: list[str] | None = None) -> Self:
+        written = text[start:end]
+        if "," in written:
+            written = re.sub(r"(?<!^0),(?=\d{3})", "", written).replace(",", ".")
+        return cls(start, end, float(written), None, before or [])
 
     @property
     def continues_list(self) -> bool:
@@ -27,6 +36,8 @@ def numbers_after(
     text: str, position: int, token: re.Pattern[str], several: bool, exclude: frozenset[str]
 ) -> list[Number]:
     """The numbers from `position` to the end of the clause. `several` tests share the heading."""
+    if columns := words.COLUMNS.match(text, position):
+        return _dated_rows(text, columns.end(), token, exclude)
     numbers: list[Number] = []
     before: list[str] = []
     heading_unit = None
@@ -46,12 +57,26 @@ def numbers_after(
             if aside := _aside(text, start, end, before, bool(numbers), several):
                 position = aside
                 continue
-            if not _is_result(text, match, token, before, bool(numbers)):
+            following = token.match(text, end)
+            has_unit = following is not None and following.lastgroup == "unit"
+            after = following.end() if following and has_unit else end
+            if _is_change(text, start, after, before):
+                rest = words.REST_OF_RANGE.match(text, end)
+                position = rest.end() if rest and "-" in rest[0] else after
+                continue
+            if not _is_result(text, match, following, token, before, bool(numbers)):
+                break
+            number = Number.at(text, start, end, before)
+            if words.SPECIMEN_AFTER.match(text, after):
                 break
             if _follows_reference(numbers, before):
                 heading_unit = numbers.pop().unit or heading_unit
                 numbers.pop()
-            numbers.append(Number(start, end, None, before))
+            elif has_unit and _follows_code(text, numbers, number):
+                numbers.pop()
+            elif numbers and not several and not _is_another(text, numbers[-1], number):
+                break
+            numbers.append(number)
             before = []
         elif kind in ("word", "sign", "arrow"):
             word = "→" if kind == "arrow" else word.strip("'.") or word
@@ -62,7 +87,7 @@ def numbers_after(
                 if numbers or any(each.isalpha() for each in before):
                     break
             elif word not in words.FAMILIAR:
-                modifier = word.endswith(("ed", "ly", "ing"))
+                modifier = word.endswith(words.MODIFIER_ENDINGS)
                 if kind != "word" or numbers or joined or not (in_phrase or modifier):
                     break
             in_phrase |= word in words.PREPOSITIONS or word == "("
@@ -73,26 +98,83 @@ def numbers_after(
     return numbers
 
 
+def _dated_rows(
+    text: str, position: int, token: re.Pattern[str], exclude: frozenset[str]
+) -> list[Number]:
+    """The value in each row of a table that lists one test by date."""
+    numbers = []
+    while row := words.DATED_ROW.match(text, position):
+        values = numbers_after(row[0], 0, token, False, exclude)
+        for number in values[:1]:
+            number.start, number.end = position + number.start, position + number.end
+            numbers.append(number)
+        position = row.end()
+    return numbers
+
+
 def _aside(
     text: str, start: int, end: int, before: list[str], later: bool, several: bool
 ) -> int | None:
-    """Where a short date, a change or a reference range that starts at this number ends."""
+    """Where a short date or a reference range that starts at this number ends."""
     last = before[-1] if before else ""
     date = words.SHORT_DATE.match(text, start)
     # Under a heading such as H&H, 10/30 is a pair of values unless it is introduced as a date.
     if date and (not several or last in ("on", "in", "since") or (later and last == "(")):
         return date.end()
-    if last == "by":
-        return end
-    rest = words.REST_OF_RANGE.match(text, end)
-    if rest and later and last != "-" and words.LINKS.isdisjoint(set(before) - {":"}):
+    rest = words.REST_OF_RANGE.match(text, end) if later else None
+    if rest and last != "-" and words.LINKS.isdisjoint(set(before) - {":"}):
         return rest.end()
     return None
+
+
+def _is_change(text: str, start: int, after: int, before: list[str]) -> bool:
+    """Whether a number, which ends with its unit at `after`, is the size of a change."""
+    if words.CHANGE_AFTER.match(text, after) and before[-1:] != ["to"]:
+        return True
+    if not before:
+        return False
+    if before[-2:] == ["(", "-"] or (before[-1:] == ["↑"] and text.startswith("0.", start)):
+        return True
+    lead = list(before)
+    while lead and lead[-1] in words.HEDGES:
+        lead.pop()
+    if not lead or before[-1] == "at":
+        return False
+    if lead[-1] in ("of", "was", "is", ":", "("):
+        # "A rise from baseline of 0.3", "fell by a total of 4".
+        nouns = [word for word in lead[:-1] if word not in ("from", "baseline")]
+        return bool(nouns) and (nouns[-1] in words.CHANGE_NOUNS or nouns[-1] == "total")
+    # "Trending down 8.1" and "dropped 10.2 -> 8.1" give values.
+    trend = len(lead) > 1 and lead[-2].endswith("ing") and lead[-1] in ("up", "down")
+    return lead[-1] in words.CHANGES and not trend and not words.ARROW.match(text, after)
+
+
+def _is_another(text: str, last: Number, number: Number) -> bool:
+    """Whether a later number is one more value, and not a limit or another test's."""
+    said = [word for word in number.before if word not in LIST_MARKS]
+    if said[:1] in (["normal"], ["<"], ["≤"]) or number.before[-2:] in (["(", ">"], ["(", "≥"]):
+        return False
+    # One test's values are listed to the same precision: 22 in "Hb 7.1/22" is a haematocrit.
+    if said or _is_whole(text, last) == _is_whole(text, number):
+        return True
+    return _is_whole(text, last) and bool(number.before)
+
+
+def _is_whole(text: str, number: Number) -> bool:
+    return text[number.start : number.end].isdigit()
+
+
+def _follows_code(text: str, numbers: list[Number], number: Number) -> bool:
+    """Whether the one number so far was a code before the value: "Creatinine 123  1.2 mg/dL"."""
+    if len(numbers) != 1 or numbers[0].unit or number.before:
+        return False
+    return _is_whole(text, numbers[0]) and not _is_whole(text, number)
 
 
 def _is_result(
     text: str,
     number: re.Match[str],
+    following: re.Match[str] | None,
     token: re.Pattern[str],
     before: list[str],
     later: bool,
@@ -100,11 +182,10 @@ def _is_result(
     """Whether a number belongs to the heading."""
     last = before[-1] if before else ""
     linked = last in words.LINKS or last in words.COMPARISONS
-    if last in words.NEVER_BEFORE_VALUE:
+    if last in words.NEVER_BEFORE_VALUE or (last == "in" and number["number"].isdigit()):
         return False
     if last in (",", "\n") and words.LIST_ITEM.match(text, number.start("number")):
         return False
-    following = token.match(text, number.end())
     has_unit = following is not None and following.lastgroup == "unit"
     # A whole number straight after an unfamiliar word is more likely to be about that word.
     if last not in words.FAMILIAR and last.isalnum() and number["number"].isdigit():
@@ -112,9 +193,12 @@ def _is_result(
     if not has_unit and words.OTHER_UNIT.match(text, number.end()):
         return False
     if following and has_unit:
+        following = token.match(text, following.end())
+        # In "creatinine 1.2 mg/dL and 21 mg/dL BUN", the second value stands before its name.
+        if following and following["name"] and last in (",", "and"):
+            return False
         if not later:
             return True
-        following = token.match(text, following.end())
     if following is None or following["word"] is None or following["word"] in words.FAMILIAR:
         return True
     # A number joined to a word, or one that only a comma ties to the name, counts that word.

@@ -5,13 +5,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lib.errors import InputError
-from lib.notes.labs import words
+from lib.notes.labs import context, support, words
 from lib.notes.labs.analytes import Analyte, Form, load_analytes
 from lib.notes.labs.clause import Number, numbers_after
+from lib.notes.labs.panels import panel_after
 
-LOOK_BACK = 60
 BETWEEN_NAMES = re.compile(r"(?:[ \t,/&|:()]|(?:and|to|his|her|the|an?|serum|levels?)\b){1,40}+")
 ABBREVIATION_DOT = re.compile(rf"\.(?=[ :=]{{0,2}}+(?!{words.LIST_ITEM.pattern})\d)")
+# A value may come first if nothing before it can own it, and nothing after the name qualifies it.
+BEFORE_FIRST_VALUE = (
+    r"(?:\b(?:an?|and|with|showed|revealed|had|(?:bloods|labs|results|tests|follows):)|[,;.\n]|^) "
+)
+DIGIT = re.compile(r"\d")
+AFTER_LAST_NAME = re.compile(r"(?: levels?)? ?(?:[,.;)\n]|$|(?:and|with|on|in|at|by)\b)")
 
 
 class Lab(NamedTuple):
@@ -32,15 +38,31 @@ class _Test:
         self.name, self.analyte, self.form = name, analyte, form
         self.spellings = {unit: re.compile(words.unit_pattern(unit)) for unit in form.units}
         self.exclude = frozenset(map(words.lower_case, analyte.exclude))
-        self.excluded = re.compile(rf"\b(?:{words.any_of(self.exclude)})[ -]{{0,2}}$")
+        self.excluded = words.initial_search(self.exclude, "[ (-]{0,2}$")
+        self.is_urea = "urea" in form.synonyms and {"mg/dL", "mmol/L"} <= set(form.units)
+        self.other_sites = words.initial_search(analyte.other_sites, r"\b")
+        self.own_sites = words.initial_search(analyte.own_sites, r"\b")
+        self.ambiguous = frozenset(map(words.lower_case, analyte.ambiguous))
+        self.unlikely = frozenset(map(words.lower_case, analyte.unlikely))
+
+    def is_meant(self, note: str, text: str, name: slice, number: Number) -> bool:
+        """Whether a name that may have other meanings is this test's here."""
+        if number.unit is None and text[name] in self.ambiguous:
+            usual = note[name] in self.analyte.ambiguous
+            return support.supports_ambiguous(note, text, name, number, usual)
+        if number.unit is None and text[name] in self.unlikely:
+            usual = note[name] in self.analyte.unlikely
+            return support.supports_unlikely(text, name, number, usual)
+        return True
 
     def measure(self, text: str, number: Number, nearby_unit: str | None = None) -> Lab | None:
         """The value, if it is plausible in its own unit, or else a neighbour's, or else bare."""
-        written = text[number.start : number.end]
-        size = float(re.sub(r"(?<!^0),(?=\d{3})", "", written).replace(",", "."))
+        written, size = text[number.start : number.end], number.size
         units = self._spelt(number.unit or nearby_unit)
         if number.unit is None:
             bare = [unit for unit, (low, high) in self.form.unitless.items() if low <= size <= high]
+            if self.is_urea and (unit := context.unit_of_bare_urea(text, number)):
+                bare = [unit]
             units += bare or [self.analyte.unit]
         low, high = self.analyte.range
         for unit in units:
@@ -50,7 +72,9 @@ class _Test:
         return None
 
     def _spelt(self, written: str | None) -> list[str]:
-        return [u for u, pattern in self.spellings.items() if pattern.fullmatch(written or "")]
+        if written is None:
+            return []
+        return [unit for unit, pattern in self.spellings.items() if pattern.fullmatch(written)]
 
 
 # The tests that a heading names, in order. None is a test that the reader does not report.
@@ -62,7 +86,7 @@ class LabReader:
 
     `analytes` adds to `analytes.yml`, which explains the keys. Each number of a trend or a range
     ("55-60%") is a value, and so is a bound ("EF <20%"). Reference ranges, goals, thresholds,
-    changes, ratios and implausible numbers are not.
+    changes, ratios, other fluids' results and implausible numbers are not.
 
     >>> [(lab.analyte, lab.standard_value) for lab in LabReader().read("BUN/Cr 44/3.1, Hb 118")]
     [('bun', 44.0), ('creatinine', 3.1), ('haemoglobin', 11.8)]
@@ -80,25 +104,46 @@ class LabReader:
                 self._learn(form.synonyms, test)
                 if form is analyte:
                     self._learn(analyte.pairs, test, None)
-        names = rf"(?:{words.any_of(self._headings)})(?![^\W\d])(?!(?<=\d)\d)"
-        initials = re.escape("".join(sorted({synonym[0] for synonym in self._headings})))
-        # Starting at the gap before a word lets the search skip most characters.
-        self._name = re.compile(rf"\W(?=[{initials}])({names})")
+        name_end = r"(?![^\W\d])(?!(?<=\d)\d)"
+        names = rf"(?:{words.any_of(self._headings)}){name_end}"
+        self._name = words.initial_search(
+            [*self._headings, *words.PANELS, *words.SPECIMENS], name_end
+        )
         self._listed = re.compile(rf"({names})|(?:{words.any_of(words.OTHER_TESTS)})\b")
         self._token = words.token_pattern(names, units)
         unit = "|".join(map(words.unit_pattern, sorted(set(units))))
-        self._value_first = re.compile(rf"\b(?:an?|with|showed) (\d+(?:\.\d+)?) ?({unit}) $")
+        self._value_first = re.compile(
+            rf"{BEFORE_FIRST_VALUE}(\d+(?:\.\d+)?) ?({unit}) (?:(?:of|for) )?(?:serum )?$"
+        )
 
     def read(self, text: str) -> list[Lab]:
         """Every value in the text, in reading order."""
         # The leading space gives the first word a gap before it, and moves offsets by one.
-        folded = " " + words.lower_case(text)
+        note = " " + text
+        folded = words.lower_case(note)
         labs: list[Lab] = []
+        specimens: list[int] = []
         position = 0
         while match := self._name.search(folded, position):
-            heading, position = self._heading(folded, match)
-            labs += self._values(folded, match.start(1), position, heading)
-        return [lab._replace(start=lab.start - 1, end=lab.end - 1) for lab in labs]
+            start, position = match.span(1)
+            name = match[1].split()
+            found = []
+            if " ".join(name) in self._headings:
+                heading, last, position = self._heading(folded, match)
+                found = self._values(note, folded, heading, start, last, position)
+            elif name[0] not in words.SPECIMENS:
+                found = self._panel(folded, position, name[0])
+            # A study may add a test that has the specimen in its name.
+            if name[0] in words.SPECIMENS:
+                specimens.append(start)
+            elif specimens and found:
+                specimen = context.other_specimen(folded, specimens, start, position)
+                if specimen and not _cannot_be_urine(specimen, start, found[0]):
+                    continue
+            # A number between two names belongs to the first that claims it.
+            if found and (not labs or found[0].start > labs[-1].start):
+                labs += found
+        return [Lab(lab.start - 1, lab.end - 1, *lab[2:]) for lab in labs]
 
     def _learn(self, synonyms: list[str], test: _Test, *others: None) -> None:
         for synonym in synonyms:
@@ -110,8 +155,8 @@ class LabReader:
                     f"Give it to one of them, or extend {owner.name} instead."
                 )
 
-    def _heading(self, text: str, first: re.Match[str]) -> tuple[Heading, int]:
-        """The tests listed from this name on, as in "BUN and creatinine", and where they end."""
+    def _heading(self, text: str, first: re.Match[str]) -> tuple[Heading, slice, int]:
+        """The tests listed from here on, as in "BUN and creatinine", the last name, and the end."""
         heading: Heading = []
         match: re.Match[str] | None = first
         while match:
@@ -120,37 +165,86 @@ class LabReader:
             if tests[0] is None or heading[-1:] != tests:
                 heading += tests
             end, short = match.end(), len(match[0].strip()) <= 5
+            last = slice(*match.span(1))
             gap = BETWEEN_NAMES.match(text, end)
             match = gap and self._listed.match(text, gap.end())
-        return heading, end + bool(short and ABBREVIATION_DOT.match(text, end))
+        return heading, last, end + bool(short and ABBREVIATION_DOT.match(text, end))
 
-    def _values(self, text: str, start: int, end: int, heading: Heading) -> list[Lab]:
+    def _panel(self, text: str, position: int, name: str) -> list[Lab]:
+        labs = []
+        for synonym, number in panel_after(text, position, name):
+            test = self._headings[synonym][0]
+            labs.append(test.measure(text, number) if test else None)
+        return list(filter(None, labs)) if all(labs) else []
+
+    def _values(
+        self, note: str, text: str, heading: Heading, start: int, last: slice, end: int
+    ) -> list[Lab]:
         first = heading[0]
         assert first is not None
-        left = text[max(start - LOOK_BACK, 0) : start]
-        if first.excluded.search(left) or words.RULE.search(left):
+        if words.VARIANT.match(text, end):
             return []
-        if listed := words.LISTED_TESTS.search(left):
-            others = [w for w in re.findall(r"\w+", listed[0]) if w != "and"]
-            heading = [*[None] * len(others), *heading]
+        left = text[max(start - context.LOOK_BACK, 0) : start]
         numbers = numbers_after(text, end, self._token, len(heading) > 1, first.exclude)
-        if not numbers:
-            if not (match := self._value_first.search(text, start - len(left), start)):
+        # In "31 mg/dL BUN, 1.2 mg/dL creatinine", the number after a name is the next test's.
+        if (not numbers or numbers[0].before[:1] in ([","], ["and"])) and DIGIT.search(left[-32:]):
+            earlier = self._value_first.search(text, start - len(left), start)
+            if earlier and AFTER_LAST_NAME.match(text, end):
+                heading, numbers = [first], [Number.at(text, *earlier.span(1))]
+                numbers[0].unit = earlier[2]
+        if (
+            not numbers
+            or first.excluded.search(left)
+            or not context.is_reported(text, left, numbers[0])
+        ):
+            return []
+        if first.analyte.other_sites and context.of_another_site(
+            text, start, end, first.other_sites, first.own_sites
+        ):
+            return []
+        if len(numbers) > 1 and numbers[1].continues_list:
+            if listed := words.LISTED_TESTS.search(left):
+                others = [w for w in re.findall(r"\w+", listed[0]) if w != "and"]
+                heading = [*[None] * len(others), *heading]
+            if len(heading) > 1:
+                lists = _lists(numbers)
+                return list(_table(text, heading[-len(lists[0]) :], lists))
+        test = heading[-1]
+        if test is None or (left.endswith("/") and context.NUMERATOR.search(left)):
+            return []
+        if len(heading) > 1 and heading[-2]:
+            value = text[numbers[0].start : numbers[0].end]
+            if text[last] in test.unlikely or not _is_last_tests(text[start:end], value):
                 return []
-            return list(_series(text, first, [Number(*match.span(1), match[2], [])]))
-        if not words.COMPARISONS.isdisjoint(numbers[0].before) and words.CONDITION.search(left):
+        if not test.is_meant(note, text, last, _best_supported(numbers)):
             return []
-        lists = _lists(numbers)
-        width = min(len(heading), len(lists[0]))
-        if width > 1:
-            return list(_table(text, heading[-width:], lists))
-        # A lone number after "BUN/creatinine" is a ratio, and after "BUN and creatinine" a large
-        # whole one could be either test's.
-        names, value = text[start:end], text[numbers[0].start : numbers[0].end]
-        either = "," not in names and value.isdigit() and len(value) > 1
-        if len(heading) > 1 and heading[-2] and ("/" in names or either):
-            return []
-        return list(_series(text, heading[-1], numbers)) if heading[-1] else []
+        return list(_series(text, test, numbers))
+
+
+def _cannot_be_urine(specimen: re.Match[str], start: int, lab: Lab) -> bool:
+    """Whether a list has moved on to blood unannounced: "urine protein 2+, creatinine 1.4"."""
+    if not specimen[0].startswith(context.URINE) or specimen.end("gap") == start:
+        return False
+    if lab.analyte == "creatinine":
+        return lab.unit == "mg/dL" and lab.standard_value < 4
+    return lab.analyte == "haemoglobin" and lab.standard_value > 5
+
+
+def _is_last_tests(names: str, value: str) -> bool:
+    """Whether a lone number belongs to the last of several names.
+
+    After "BUN/creatinine" it is a ratio, and after "BUN and creatinine" a large whole one could be
+    either test's.
+    """
+    if "/" in names or " to " in names:
+        return False
+    either = value.isdigit() and len(value) > 1
+    return "," in names or (not either and any(mark in names for mark in (" and ", "&", "(")))
+
+
+def _best_supported(numbers: list[Number]) -> Number:
+    """The number that speaks for a series: the unit of "EF 55-60%" is on its second."""
+    return next((number for number in numbers[:2] if number.unit), numbers[0])
 
 
 def _lists(numbers: list[Number]) -> list[list[Number]]:
