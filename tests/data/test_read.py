@@ -148,6 +148,10 @@ def test_too_many_cells_are_refused_before_the_rest_is_unpacked(tmp_path, monkey
     assert load(tmp_path, f'id,text\n1,"{note}"\n').text("text").tolist() == [note]
 
 
+def test_plain_letters_need_no_remark(tmp_path):
+    assert not load(tmp_path, "id,a,b\n1,2,3\n2,3,4\n").remarks
+
+
 def test_gzip_and_capitals_in_the_name(tmp_path):
     content = gzip.compress(written(delimiter="\t").encode())
     assert load(tmp_path, content, "TABLE.TSV.GZ").cells.to_numpy().tolist() == ROWS

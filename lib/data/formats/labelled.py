@@ -67,6 +67,8 @@ def read_labelled(path: Path) -> Grid:
     columns, told = [], defaultdict(list)
     for name in frame:
         values = frame[name]
+        if about.readstat_variable_types[name] == "float" and values.dtype == float:
+            values = values.astype(np.float32)  # or Stata's 5.1 is 5.099999904632568
         if labels.get(name):
             values, how = _apply_labels(values, labels[name])
             told[how].append(name)

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 _DELIMITERS = ",;\t|"
 _BLOCK = 1 << 20
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 # A character of UTF-8 in Windows text, where µ would be Âµ. Sequences that start with É, é or ß
 # are left out, because those letters end words, before a closing quotation mark.
 _GARBLED = r"[\xc2-\xc8\xca-\xde][\x80-\xbf]|[\xe0-\xe8\xea-\xf4][\x80-\xbf]{2}"
@@ -157,11 +157,11 @@ def _decode(path: Path, data: bytes) -> tuple[bytes, list[str]]:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path} is not text, or has a bad byte in line {line}. {fix}") from None
     if encoding != "cp1252":
-        return data if encoding == "utf-8" else text.encode(), []
+        return data if encoding in ("ascii", "utf-8") else text.encode(), []
     if _found(data, _GARBLED):
         raise InputError(
-            f"{path} mixes UTF-8 with bytes that are not, so characters such as µ would be "
-            f"misread. {fix}"
+            f"{path} mixes UTF-8 with other bytes, or has an unusual encoding, so characters "
+            f"such as µ would be misread. {fix}"
         )
     counts = Counter(data.translate(None, bytes(range(128))).decode(encoding))
     signs = " ".join(sign for sign, _ in counts.most_common(12))

@@ -1,4 +1,5 @@
 import datetime
+from types import SimpleNamespace
 
 import pandas as pd
 import pyreadstat
@@ -71,10 +72,20 @@ def test_values_that_the_file_calls_missing(tmp_path, suffix, code, about):
     assert read_table(path).text("x").tolist() == ["1.5", ""]
 
 
-def test_sas_codes_without_their_catalogue_are_pointed_out(tmp_path):
+def test_stata_floats_keep_their_few_digits(tmp_path):
+    pd.DataFrame({"x": [5.1]}, dtype="float32").to_stata(tmp_path / "t.dta", write_index=False)
+    assert read_table(tmp_path / "t.dta").text("x").tolist() == ["5.1"]
+
+
+def test_sas_labels_come_from_a_catalogue_and_are_missed_without_one(tmp_path, monkeypatch):
     formats = {"op": "OPTYPE", "age": "BEST12."}
     path = saved(tmp_path, "xpt", {"op": [1, 2], "age": [60, 70]}, variable_format=formats)
     assert "does not hold: 'op'." in read_table(path).remarks[0]
+    # Only SAS can write a catalogue.
+    catalogue = SimpleNamespace(value_labels={"OPTYPE": {1.0: "CABG", 2.0: "Valve"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda _: (None, catalogue))
+    (tmp_path / "formats.sas7bcat").touch()
+    assert read_table(path).text("op").tolist() == ["CABG", "Valve"]
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
