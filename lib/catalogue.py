@@ -43,6 +43,7 @@ MODELS = {
         ]
     },
     "spline-lr": Listing("Spline LR", "registry", "lib.registry.spline_lr:SplineLogistic", {}),
+    "ridge-lr": Listing("Ridge LR", "registry", "lib.registry.spline_lr:RidgeLogistic", {}),
     "uan-distilled": Listing(
         "Distilled UAN", "registry", "lib.registry.distilled:DistilledUAN", {}
     ),

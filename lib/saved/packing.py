@@ -12,6 +12,7 @@ CLASSES = {
     "bayesian-logistic": "lib.registry.bayes_lr:BayesianLogistic",
     "bootstrap-xgboost": "lib.registry.boosting:BootstrapXGBoost",
     "spline-logistic": "lib.registry.spline_lr:SplineLogistic",
+    "ridge-logistic": "lib.registry.spline_lr:RidgeLogistic",
     "imputer": "lib.registry.imputation:Imputer",
     "note-network": "lib.notes.model:NoteModel",
     "lab-regression": "lib.notes.baselines:LabRegression",
