@@ -50,13 +50,14 @@ def read_labelled(path: Path) -> Grid:
     import pyreadstat  # Most studies never need it.
 
     read = getattr(pyreadstat, READERS[path.suffix.lower()])
+    remarks: list[str] = []
     try:
         _, about = read(path, metadataonly=True)
         limits.check_shape(path, about.number_rows or 0, about.number_columns)
         # A SAS transport file does not state its length, so stop just past the limit.
         most = min(limits.MAX_ROWS, limits.MAX_CELLS // max(about.number_columns, 1))
         frame, about = read(path, row_limit=most + 1)
-        labels, remarks = about.variable_value_labels, []
+        labels = about.variable_value_labels
         if path.suffix.lower() in (".sas7bdat", ".xpt"):
             labels, remarks = _sas_labels(path, about.original_variable_types)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
@@ -103,10 +104,11 @@ def _apply_labels(values: pd.Series, labels: Labels) -> tuple[pd.Series, str]:
         if not all(isinstance(value, int | float | np.number) for value in present):
             return values, ""  # dates
         labels = {code: label for code, label in labels.items() if not isinstance(code, str)}
-        if present <= {0, 1} and _marks_an_event(labels.get(0, ""), labels.get(1, "")):
-            return values, "Read as yes (1) or no (0), which their labels agree with"
         blanks = _missing_codes(present, labels)
         meanings, recorded = labels.keys() - blanks, present - blanks
+        if meanings | recorded <= {0, 1} and _marks_an_event(labels.get(0, ""), labels.get(1, "")):
+            how = "Read as no (0), yes (1) or missing, as their labels say"
+            return values.mask(values.isin(blanks)), how
         if len(meanings) < 2 or 2 * len(recorded & meanings) < len(recorded):
             how = "Read as numbers, with their labelled codes for missing left blank"
             return values.mask(values.isin(blanks)), how if present & blanks else ""
@@ -124,13 +126,16 @@ def _marks_an_event(zero: str, one: str) -> bool:
 def _missing_codes(present: set[float], labels: Labels) -> set[float]:
     """By its label or, in any language, as a 999 or -1 beyond the unlabelled values."""
     plain = present - labels.keys()
-    low, high = min(plain, default=-np.inf), max(plain, default=np.inf)
+    sentinels = {code for code in labels if _SENTINEL.fullmatch(f"{code:.10g}")}
+    if not plain and len(sentinels) < len(labels):
+        sentinels.clear()  # Among codes, 9 may be "Other".
+    low, high = min(plain, default=0), max(plain, default=0)
     return {
         code
         for code, label in labels.items()
         if _NOT_RECORDED.search(label)
         or (
-            _SENTINEL.fullmatch(f"{code:.10g}")
+            code in sentinels
             and (code < 0 <= low or code > high)
             and not re.search(r"\d", label)  # "99 or older" is an age.
         )

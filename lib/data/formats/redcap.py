@@ -29,7 +29,7 @@ def read_records(table: Table, keys: set[str], merge: bool) -> Table:
     # REDCap puts the record's id first, whatever it is called.
     first = next((name for name in table.cells if name not in layout), None)
     record = names.get("record_id", first)
-    if record not in table.cells:
+    if record is None or record not in table.cells:
         return table
     records = table.cells[record].str.strip()
     if layout and merge and not records.is_unique and not keys & set(map(column_key, layout)):
