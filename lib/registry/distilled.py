@@ -14,13 +14,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
-from lib.base.splits import assign_folds
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.model import normal_risks
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import SplineLogistic
-from lib.registry.teacher import held_out_regression, held_out_trees, teach
+from lib.registry.teacher import folds_of, held_out_regression, held_out_trees, teach
 
 
 class NormalHead(nn.Module):
@@ -64,18 +63,26 @@ class DistilledUAN(AttentionModel):
         pool = AttentionPool(self.coder_, len(self.outcomes_), self.width, self.heads, spread=0.5)
         return AttentionNetwork(pool, self.hidden, 2, NormalHead())
 
-    def _fit(self, X: Any, labels: Array, groups: Array) -> None:
-        rows = self._prepare(X, groups)
+    def _fit(
+        self,
+        X: Any,
+        labels: Array,
+        groups: Array,
+        spline: SplineLogistic | None = None,
+        taught: Array | None = None,
+    ) -> None:
         y = pd.DataFrame(labels, columns=self.outcomes_)
-        self.spline_ = SplineLogistic().fit(X, y, groups)
-        # The more rows there are, the less it matters to spare them or to boost slowly.
-        folds = self.teacher_folds or (5 if len(labels) < 10_000 else 3)
-        rate = self.teacher_learning_rate or np.clip(np.sqrt(len(labels)) / 1200, 0.05, 0.25)
-        fold_of = assign_folds(labels, groups, folds, self.random_state)
-        design = self.schema_.one_hot(rows.values)
-        trees = held_out_trees(design, labels, groups, fold_of, float(rate), self.random_state)
-        spline = held_out_regression(self.spline_, rows, labels, fold_of)
-        self.teacher_log_odds_ = taught = teach([trees, spline], labels)
+        self.spline_ = spline or SplineLogistic().fit(X, y, groups)
+        rows = self._prepare(X, groups, self.spline_.min_patients)
+        if taught is None:
+            rate, seed = self.teacher_learning_rate, self.random_state
+            fold_of = folds_of(labels, groups, self.teacher_folds, seed)
+            design = self.schema_.one_hot(rows.values)
+            trees = held_out_trees(design, labels, groups, fold_of, rate, seed)
+            taught = teach(
+                [trees, held_out_regression(self.spline_, rows, labels, fold_of)], labels
+            )
+        self.teacher_log_odds_ = taught
         soft = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
         visible = torch.tensor(self._visible(rows))
         self._train(self.coder_.locate(rows.values), visible, torch.tensor(soft))
@@ -122,7 +129,7 @@ class DistilledUAN(AttentionModel):
             schedule.step()
         network.cpu()
 
-    def _answer(self, rows: Rows) -> tuple[Array, Array]:
+    def answer(self, rows: Rows) -> tuple[Array, Array]:
         """The network's log-odds, and the variance of their move if all variables were seen."""
         shift, log_sd = self._apply(self.network_, rows).double().permute(2, 0, 1).numpy()
         shift[np.isnan(rows.values).all(axis=1)] = 0
@@ -130,10 +137,10 @@ class DistilledUAN(AttentionModel):
         return logit(self.prevalence_) + shift, withheld * np.exp(2 * log_sd)
 
     def _risk_log_odds(self, rows: Rows) -> Array:
-        return self._answer(rows)[0]
+        return self.answer(rows)[0]
 
     def _risks(self, rows: Rows) -> Risks:
-        log_odds, unseen = self._answer(rows)
+        log_odds, unseen = self.answer(rows)
         variance = unseen + self.spline_.posterior(rows)[2]
         return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
 

@@ -38,9 +38,9 @@ class RegistryModel(RiskModel):
     averages = True  # over the variables that were not collected
     learns_blanks = True  # as "not recorded"
 
-    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None, **given: Any) -> Self:
         data = as_frame(X)
-        super().fit(data, y, groups)
+        super().fit(data, y, groups, **given)
         self._columns, self.n_features_in_ = list(data.columns), data.shape[1]
         if isinstance(X, pd.DataFrame) and X.columns.equals(data.columns):
             self.feature_names_in_ = np.array(self._columns, dtype=object)

@@ -50,6 +50,13 @@ def mean_log_odds(mean: Array, variance: Array) -> Array:
     return np.log(expit(spread) @ WEIGHTS) - np.log(expit(-spread) @ WEIGHTS)
 
 
+def averaged_risks(mean: Array, unseen: Array, unlearned: Array) -> Risks:
+    """The risk is averaged over the `unseen` variance alone, and its interval allows for both."""
+    variance = unseen + unlearned
+    risks = normal_risks(mean, np.sqrt(variance), 1 / variance)
+    return risks._replace(risk=expit(mean_log_odds(mean, unseen)))
+
+
 @dataclass(repr=False, eq=False)
 class SplineLogistic(RegistryModel):
     """Ridge logistic regression on splines, not rebalanced, with Laplace intervals.
@@ -121,10 +128,7 @@ class SplineLogistic(RegistryModel):
         return mean_log_odds(*self.posterior(rows, intervals=False)[:2])
 
     def _risks(self, rows: Rows) -> Risks:
-        mean, unseen, unlearned = self.posterior(rows)
-        variance = unseen + unlearned
-        risks = normal_risks(mean, np.sqrt(variance), 1 / variance)
-        return risks._replace(risk=expit(mean_log_odds(mean, unseen)))
+        return averaged_risks(*self.posterior(rows))
 
     def _state(self) -> dict[str, Any]:
         return {
@@ -154,6 +158,7 @@ class SplineLogistic(RegistryModel):
         return {"precisions": precisions, "term_covariance": None}
 
 
+@dataclass(repr=False, eq=False)
 class RidgeLogistic(SplineLogistic):
     """The same with straight lines, in values that are standardised and stop at the outer knots."""
 

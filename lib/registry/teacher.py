@@ -7,7 +7,7 @@ from scipy.special import logit
 
 from lib.base.arrays import Array
 from lib.base.recalibration import fit_near, shift_to
-from lib.base.splits import hold_out
+from lib.base.splits import assign_folds, hold_out
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import SplineLogistic, fit_ridge, mean_log_odds
 
@@ -34,6 +34,11 @@ def case_control(label: Array, most: int, rng: np.random.Generator) -> tuple[Arr
     return kept, float(np.log(len(cases) / len(events) * len(others) / len(controls)))
 
 
+def folds_of(labels: Array, groups: Array, folds: int | None, seed: int) -> Array:
+    """Each row's inner fold. The more rows there are, the less it matters to spare them."""
+    return assign_folds(labels, groups, folds or (5 if len(labels) < 10_000 else 3), seed)
+
+
 def _lessons(labels: Array, fold_of: Array) -> Iterator[tuple[int, Array, Array, float]]:
     """The outcome, masks of the rows to learn from and to predict, and what sampling added."""
     rng = np.random.default_rng(0)
@@ -55,13 +60,20 @@ def held_out_regression(model: SplineLogistic, rows: Rows, labels: Array, fold_o
 
 
 def held_out_trees(
-    design: Array, labels: Array, groups: Array, fold_of: Array, learning_rate: float, seed: int
+    design: Array,
+    labels: Array,
+    groups: Array,
+    fold_of: Array,
+    learning_rate: float | None,
+    seed: int,
 ) -> Array:
     """From boosted trees that neither learn from the row's fold nor stop early on it."""
     import xgboost  # slow to load, and predicting never needs it
 
     from lib.registry.boosting import boost
 
+    # The more rows there are, the less it matters to boost slowly.
+    learning_rate = learning_rate or float(np.clip(np.sqrt(len(labels)) / 1200, 0.05, 0.25))
     settings = {
         "eta": learning_rate,
         "max_depth": 4,

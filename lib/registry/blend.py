@@ -1,0 +1,146 @@
+"""The default model for a registry: a ridge, a spline regression and the network, blended."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from lib.base.arrays import Array
+from lib.base.estimator import Risks
+from lib.errors import InputError
+from lib.privacy import MIN_PATIENTS
+from lib.registry import teacher
+from lib.registry.model import RegistryModel
+from lib.registry.schema import Rows
+from lib.registry.spline_lr import RidgeLogistic, SplineLogistic, averaged_risks, mean_log_odds
+
+MEMBERS = ("Ridge", "Splines", "Network")
+_FEWEST_EVENTS = 100  # for the network
+_MOST_VARIABLES = 400  # likewise
+
+
+class SmallCohortWarning(UserWarning):
+    """An outcome has fewer events than there are variables."""
+
+
+@dataclass(repr=False, eq=False)
+class RegistryBlend(RegistryModel):
+    """A weighted sum of three models' log-odds, for any subset of the variables.
+
+    The weights are fitted, for each outcome, to log-odds from `folds` inner folds. The network is
+    the distilled UAN. It is trained once, and its teacher stands in for it in those folds. With
+    `network=None` it is trained only where it can help.
+
+    `held_out_log_odds_` is the blend of the inner folds' log-odds, by training row and outcome.
+    """
+
+    network: bool | None = None
+    folds: Annotated[int, Field(ge=2)] | None = None  # None: by the number of rows
+    teacher_learning_rate: PositiveFloat | None = None  # likewise
+    epochs: PositiveInt | None = None
+    rows_per_epoch: PositiveInt = 50_000
+    min_patients: PositiveInt = MIN_PATIENTS
+    device: str = "cpu"
+    random_state: int = 0
+
+    def _fit(self, X: pd.DataFrame, labels: Array, groups: Array) -> None:
+        y = pd.DataFrame(labels, columns=self.outcomes_)
+        events = np.minimum((labels == 1).sum(axis=0), (labels == 0).sum(axis=0))
+        fold_of = teacher.folds_of(labels, groups, self.folds, self.random_state)
+        self.spline_ = SplineLogistic(min_patients=self.min_patients).fit(X, y, groups)
+        self.ridge_ = RidgeLogistic(min_patients=self.min_patients).fit(X, y, groups)
+        self.schema_, self.network_ = self.spline_.schema_, None
+        self._warn_if_small(events)
+        rows = self.schema_.read(X)
+        held_out = [
+            teacher.held_out_regression(model, rows, labels, fold_of)
+            for model in (self.ridge_, self.spline_)
+        ]
+        helps = events.max() >= _FEWEST_EVENTS and len(self.variables_) <= _MOST_VARIABLES
+        if self.network or (self.network is None and helps):
+            from lib.registry.distilled import DistilledUAN  # torch is slow to load
+
+            design = self.schema_.one_hot(rows.values)
+            rate, seed = self.teacher_learning_rate, self.random_state
+            trees = teacher.held_out_trees(design, labels, groups, fold_of, rate, seed)
+            held_out.append(teacher.teach([trees, held_out[1]], labels))
+            self.network_ = DistilledUAN(
+                epochs=self.epochs,
+                rows_per_epoch=self.rows_per_epoch,
+                device=self.device,
+                random_state=seed,
+            ).fit(X, y, groups, spline=self.spline_, taught=held_out[2])
+        members = np.stack(held_out)
+        found = []
+        for k, label in enumerate(labels.T):
+            share = 0.6 * min(events[k] / 400, 1) if self.network_ else 0
+            prior = np.array([(1 - share) / 2, (1 - share) / 2, share])[: len(members)]
+            found.append(teacher.blend_weights(members[..., k].T, label, prior, 0.15))
+        self.shares_, self.shifts_ = np.transpose(found)[:-1], np.transpose(found)[-1]
+        self.held_out_log_odds_ = self._weighted(members) + self.shifts_
+
+    def _warn_if_small(self, events: Array) -> None:
+        variables = len(self.variables_)
+        if few := [name for name, n in zip(self.outcomes_, events, strict=True) if n < variables]:
+            warnings.warn(
+                f"The cohort is small for its {variables:,} variables: fewer patients than that "
+                f"are with, or without, {', '.join(map(repr, few))}. Expect risks near the "
+                "average, with wide intervals. Add rows, or keep the variables known to matter.",
+                SmallCohortWarning,
+                stacklevel=5,
+            )
+
+    @property
+    def weights_(self) -> pd.DataFrame:
+        """By outcome, the weight on each member's log-odds. A network not trained has none."""
+        table = pd.DataFrame(self.shares_.T, self.outcomes_, list(MEMBERS[: len(self.shares_)]))
+        return table.reindex(columns=list(MEMBERS), fill_value=0.0)
+
+    @property
+    def has_attention(self) -> bool:
+        return self.network_ is not None
+
+    def attention(self, X: Any) -> Array:
+        """The network's weights, (rows, outcomes, variables). Ask `has_attention` first."""
+        if self.network_ is None:
+            raise InputError("This blend has no network, so no attention. Fit with network=True.")
+        return self.network_.attention(self._frame(X))
+
+    def _weighted(self, members: Array) -> Array:
+        return (self.shares_[:, None] * members).sum(axis=0)
+
+    def _moments(self, rows: Rows, intervals: bool) -> tuple[Array, Array, Array]:
+        """As `SplineLogistic.posterior` gives them."""
+        ridge = self.ridge_.posterior(rows, intervals=False)
+        spline = self.spline_.posterior(rows, intervals)
+        means, unseen = [ridge[0], spline[0]], [ridge[1], spline[1]]
+        if self.network_:
+            log_odds = self.network_.answer(rows)[0]
+            # The network gives the mean risk's log-odds, which lie nearer 0 than the mean log-odds.
+            means.append(log_odds - (mean_log_odds(spline[0], spline[1]) - spline[0]))
+            unseen.append(spline[1])
+        mean = self._weighted(np.stack(means)) + self.shifts_
+        return mean, self._weighted(np.sqrt(unseen)) ** 2, spline[2]
+
+    def _risk_log_odds(self, rows: Rows) -> Array:
+        return mean_log_odds(*self._moments(rows, intervals=False)[:2])
+
+    def _risks(self, rows: Rows) -> Risks:
+        return averaged_risks(*self._moments(rows, intervals=True))
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "ridge": self.ridge_,
+            "spline": None if self.network_ else self.spline_,  # the network saves it
+            "network": self.network_,
+            "shares": self.shares_,
+            "shifts": self.shifts_,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.ridge_, self.network_ = state["ridge"], state["network"]
+        self.spline_ = state["spline"] or state["network"].spline_
+        self.shares_, self.shifts_ = state["shares"], state["shifts"]
