@@ -1,6 +1,7 @@
 """Describing a cohort, so that no table gives away a count that another hides.
 
-Every count of a variable comes from one division of the rows, in `describe`.
+Every count of a variable comes from one division of the rows, in `_counts`. A figure is a number,
+or text such as "<11" where it is concealed.
 """
 
 from collections.abc import Collection, Mapping
@@ -9,10 +10,14 @@ import numpy as np
 import pandas as pd
 
 from lib.data.cohort import Cohort
-from lib.privacy import FEW, HIDDEN, MIN_PATIENTS, show_count, show_counts
+from lib.data.study import Variable
+from lib.privacy import FEW, HIDDEN, MIN_PATIENTS, show_counts
+from lib.report.people import looks_like_people
 
 MEDIAN, MISSING = "median (quartiles)", "not recorded"
+FORMAT = "{:,.10g}"  # of counts and medians alike
 ROUNDING = 20
+_SCORE = "Existing score"
 REASONS = {
     "missing code": "Missing code",
     "outside": "Out of range",
@@ -20,67 +25,161 @@ REASONS = {
 }
 
 
-def describe(values: pd.Series, binary: bool = False, patient_level: bool = False) -> pd.DataFrame:
-    """Each level's `text` and its `share` of all rows, which is NaN if the text conceals it.
+def table_one(
+    cohorts: Mapping[str, Cohort], patient_level: bool = False, score: str = _SCORE
+) -> pd.DataFrame:
+    """Every variable and the existing score, under their labels, for cohorts that do not overlap.
 
-    A number has quartiles, not a mean: the mean of a mostly constant number counts its exceptions.
-
-    >>> describe(pd.Series([0] * 60 + [1] * 37 + [None] * 3), binary=True)["text"].to_dict()
-    {'yes': '37 (37.0%)', 'not recorded': '<11'}
+    A cohort's columns are its name (a count or a median), with " %", " lower" and " upper".
+    `score` is the existing score's label.
     """
-    is_number = not binary and not isinstance(values.dtype, pd.CategoricalDtype)
-    if binary:
-        counts = {"no": (values == 0).sum(), "yes": (values == 1).sum()}
-    elif is_number:
-        counts = {MEDIAN: values.count()}
-    else:
-        counts = {str(level): n for level, n in values.value_counts(sort=False).items()}
-        if MISSING in counts:
-            counts[f'"{MISSING}"'] = counts.pop(MISSING)
-    counts[MISSING] = values.isna().sum()
-    text = show_counts(counts, patient_level)
-    share = (pd.Series(counts) / max(len(values), 1)).mask(text.isin([FEW, HIDDEN]))
-    table = pd.DataFrame({"text": text, "share": share})
-    if is_number:
-        table.loc[MEDIAN] = [_quartiles(values, patient_level), np.nan]
-    return table.drop(index=["no"] if binary else [])
+    first = next(iter(cohorts.values()))
+    groups = {name: _columns(cohort) for name, cohort in cohorts.items()}
+    return characteristics(groups, _labels(first, score), _binary(first), patient_level)
 
 
-def _quartiles(values: pd.Series, patient_level: bool) -> str:
-    if not values.count():
-        return "–"
-    if values.count() < 4 * MIN_PATIENTS and not patient_level:
-        return HIDDEN
-    low, median, high = (float(f"{q:.3g}") for q in values.quantile([0.25, 0.5, 0.75]))
-    return f"{median:,g} ({low:,g} to {high:,g})"
+def table_one_by_outcome(
+    cohort: Cohort, outcome: str, patient_level: bool = False, score: str = _SCORE
+) -> pd.DataFrame:
+    """`table_one` for "All" and for each side of one outcome, without columns that name people."""
+    people = [name for name, each in cohort.variables.items() if looks_like_people(name, each)]
+    data, label = _columns(cohort).drop(columns=people), cohort.outcomes[outcome]
+    return by_outcome(data, label, _labels(cohort, score), _binary(cohort), patient_level)
 
 
 def characteristics(
-    groups: Mapping[str, pd.DataFrame], binary: Collection[str] = (), patient_level: bool = False
+    groups: Mapping[str, pd.DataFrame],
+    labels: Mapping[str, str],
+    binary: Collection[str] = (),
+    patient_level: bool = False,
 ) -> pd.DataFrame:
-    """`describe` by (variable, level), with the columns ("text" or "share", group).
+    """`describe` for each column of each group, side by side.
 
     Groups must not overlap: the difference between a cohort and most of it is a small count.
     """
-    tables = {
-        group: pd.concat({n: describe(v, n in binary, patient_level) for n, v in data.items()})
-        for group, data in groups.items()
-        if len(data.columns)
+    described = {
+        group: {name: describe(values, name in binary, patient_level) for name, values in d.items()}
+        for group, d in groups.items()
     }
-    return pd.concat(tables, axis="columns").swaplevel(axis="columns")
+    sizes = {group: conceal([len(data)], patient_level)[0] for group, data in groups.items()}
+    return _side_by_side(described, sizes, labels)
 
 
-def show_rounded(count: int, total: int, patient_level: bool = False) -> str:
+def by_outcome(
+    data: pd.DataFrame,
+    label: pd.Series,
+    labels: Mapping[str, str],
+    binary: Collection[str] = (),
+    patient_level: bool = False,
+) -> pd.DataFrame:
+    """`characteristics` of "All" rows, and of `outcome_groups`, which add up to them."""
+    groups = outcome_groups(label, patient_level)
+    described: dict[str, dict] = {group: {} for group in ["All", *groups]}
+    for name, values in data.items():
+        described["All"][name] = describe(values, name in binary, patient_level)
+        for group, table in describe_parts(values, groups, name in binary, patient_level).items():
+            described[group][name] = table
+    sizes = {"All": conceal([len(data)], patient_level)[0]}
+    return _side_by_side(described, sizes | {g: rows.sum() for g, rows in groups.items()}, labels)
+
+
+def outcome_groups(label: pd.Series, patient_level: bool = False) -> dict[str, pd.Series]:
+    """A mask for each side of an outcome, or none if a side is a small count."""
+    groups = {"No event": label == 0, "Event": label == 1}
+    unknown = label.isna()
+    if not patient_level and min(rows.sum() for rows in groups.values()) < MIN_PATIENTS:
+        return {}
+    if unknown.sum() >= (1 if patient_level else 4 * MIN_PATIENTS):
+        return groups | {"Outcome not recorded": unknown}
+    if unknown.any():  # as a group of their own, they would have nearly every row concealed
+        return {"No event, or not recorded": label != 1, "Event": label == 1}
+    return groups
+
+
+def describe(values: pd.Series, binary: bool = False, patient_level: bool = False) -> pd.DataFrame:
+    """Each level's `value` and `percent` of all rows, or a median with `lower` and `upper`.
+
+    A category's small count is added to another level's, which would otherwise have to be hidden.
+    A number has quartiles, not a mean: the mean of a mostly constant number counts its exceptions.
+
+    >>> describe(pd.Series(["F"] * 40 + ["M"] * 52 + [None] * 8, dtype="category"))["value"]
+    F                                48
+    M                                52
+    not recorded    <11, counted with F
+    Name: value, dtype: object
+    """
+    counts = _counts(values, binary)
+    shown = pd.Series(conceal(counts, patient_level), counts.index, object)
+    few, hosts = shown == FEW, shown.index[shown == HIDDEN]
+    if _is_category(values) and few.any() and len(hosts) and hosts[0] != MISSING:
+        # This sum is what subtracting the other levels from the total gives anyway.
+        shown[hosts[0]] = int(counts[hosts[0]] + counts[few].sum())
+        shown[few] = f"{FEW}, counted with {hosts[0]}"
+    return _described(values, shown, binary, patient_level)
+
+
+def describe_parts(
+    values: pd.Series,
+    groups: Mapping[str, pd.Series],
+    binary: bool = False,
+    patient_level: bool = False,
+) -> dict[str, pd.DataFrame]:
+    """`describe` for groups that add up to all of `values`, whose own `describe` may be shown too.
+
+    A level that is small in one group is hidden in all, since the others would give it away.
+    """
+    if not groups:
+        return {}
+    counts = pd.DataFrame({group: _counts(values[rows], binary) for group, rows in groups.items()})
+    shown = counts.astype(object)
+    if not patient_level and (hidden := _levels_to_hide(counts)):
+        shown.loc[hidden] = HIDDEN
+        # Said of one group alone, "<11" tells a reader no more than that group's own table would.
+        rarest = counts.sum().idxmin()
+        shown.loc[[each == FEW for each in conceal(counts[rarest])], rarest] = FEW
+        if len(hidden) == 2 and hidden[1] == MISSING and _is_category(values):
+            shown.loc[hidden[0]] = counts.loc[hidden].sum()
+            shown.loc[MISSING] = f"counted with {hidden[0]}"
+    return {
+        group: _described(values[rows], shown[group], binary, patient_level)
+        for group, rows in groups.items()
+    }
+
+
+def conceal(counts: Collection[int], patient_level: bool = False) -> list[int | str]:
+    """`show_counts`, with the counts that may be shown left as numbers.
+
+    >>> conceal([60, 36, 4])
+    ['hidden', 36, '<11']
+    """
+    texts = show_counts(pd.Series(list(counts)), patient_level, percent=False)
+    return [
+        text if text in (FEW, HIDDEN) else int(n) for n, text in zip(counts, texts, strict=True)
+    ]
+
+
+def rounded_count(count: int, total: int, patient_level: bool = False) -> int | str:
     """A part of `total` that overlaps others, so that their differences would be small counts.
 
-    >>> show_rounded(1234, 2000), show_rounded(3, 2000), show_rounded(1999, 2000)
-    ('about 1,240', '<11', 'all but <11')
+    >>> rounded_count(1234, 2000), rounded_count(3, 2000), rounded_count(1999, 2000)
+    (1240, '<11', 'all but <11')
     """
-    if patient_level or count < MIN_PATIENTS:
-        return show_count(count, patient_level)
+    if patient_level or count == 0:
+        return int(count)
+    if count < MIN_PATIENTS:
+        return FEW
     if total - count < MIN_PATIENTS:
         return "all" if count == total else f"all but {FEW}"
-    return f"about {round(count / ROUNDING) * ROUNDING:,}"
+    return int(round(count / ROUNDING) * ROUNDING)
+
+
+def as_text(figure: float | str) -> str:
+    """A figure of these tables, for a sentence or a diagram."""
+    return figure if isinstance(figure, str) else FORMAT.format(figure)
+
+
+def with_unit(variable: Variable) -> str:
+    return f"{variable.label} ({variable.unit})" if variable.unit else str(variable.label)
 
 
 def account_for_gaps(cohort: Cohort, patient_level: bool = False) -> pd.DataFrame:
@@ -89,23 +188,101 @@ def account_for_gaps(cohort: Cohort, patient_level: bool = False) -> pd.DataFram
     Where `describe` conceals the number, every reason is hidden, since they add up to it.
     """
     flags = {**cohort.outcomes, **cohort.components}
-    binary = {*flags, *(n for n, v in cohort.variables.items() if v.type == "binary")}
-    score = {} if cohort.score is None else {cohort.score.name: cohort.score}
+    binary = {*flags, *_binary(cohort)}
     empty = pd.Series(np.nan, cohort.ids.index)
     changed = cohort.set_missing
-    columns = {**cohort.data, **flags, **score}
+    columns = {**_columns(cohort), **flags}
     columns |= {name: empty for name in changed["variable"] if name not in columns}
     rows = {}
     for name, values in columns.items():
         if not (gaps := values.isna().sum()):
             continue
         own = changed[changed["variable"] == name].drop_duplicates()
-        counts = {
-            title: own["values"][own["reason"].str.startswith(start)].sum() if len(own) else 0
-            for start, title in REASONS.items()
-        }
-        parts = show_counts({"Blank": gaps - sum(counts.values()), **counts}, patient_level, False)
-        total = describe(values, name in binary, patient_level)["text"][MISSING]
-        rows[name] = [total, *([HIDDEN] * len(parts) if total in (FEW, HIDDEN) else parts)]
+        counts = [
+            own["values"][own["reason"].str.startswith(start)].sum() if len(own) else 0
+            for start in REASONS
+        ]
+        parts = conceal([gaps - sum(counts), *counts], patient_level)
+        total = conceal(_counts(values, name in binary), patient_level)[-1]
+        rows[name] = [total, *([HIDDEN] * len(parts) if isinstance(total, str) else parts)]
     titles = ["Not recorded", "Blank", *REASONS.values()]
     return pd.DataFrame(list(rows.values()), list(rows), titles)
+
+
+def _columns(cohort: Cohort) -> pd.DataFrame:
+    if cohort.score is None or cohort.score.name in cohort.data:
+        return cohort.data
+    return cohort.data.join(cohort.score)
+
+
+def _labels(cohort: Cohort, score: str) -> dict[str, str]:
+    labels = {name: with_unit(variable) for name, variable in cohort.variables.items()}
+    return labels if cohort.score is None else {cohort.score.name: score} | labels
+
+
+def _binary(cohort: Cohort) -> list[str]:
+    return [name for name, variable in cohort.variables.items() if variable.type == "binary"]
+
+
+def _is_category(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def _counts(values: pd.Series, binary: bool) -> pd.Series:
+    """The rows at each level and, last, those with no value. A number has one level."""
+    if binary:
+        counts = {"no": (values == 0).sum(), "yes": (values == 1).sum()}
+    elif _is_category(values):
+        counts = {str(level): n for level, n in values.value_counts(sort=False).items()}
+        if MISSING in counts:
+            counts[f'"{MISSING}"'] = counts.pop(MISSING)
+    else:
+        counts = {MEDIAN: values.count()}
+    return pd.Series(counts | {MISSING: values.isna().sum()})
+
+
+def _levels_to_hide(counts: pd.DataFrame) -> list[str]:
+    """Of levels by groups: the small ones, and others until no group has few in all of them."""
+    few = (counts > 0) & (counts < MIN_PATIENTS)
+    totals = counts.sum(axis="columns")
+    hidden = few.any(axis="columns") | np.array([isinstance(n, str) for n in conceal(totals)])
+    for level in totals.index[totals > 0]:
+        together = counts[hidden].sum()
+        if hidden.sum() == 1 or together.between(1, MIN_PATIENTS - 1).any():
+            hidden[level] = True
+    return list(counts.index[hidden])
+
+
+def _described(
+    values: pd.Series, shown: pd.Series, binary: bool, patient_level: bool
+) -> pd.DataFrame:
+    percent = 100 * pd.to_numeric(shown, errors="coerce") / max(len(values), 1)
+    table = pd.DataFrame({"value": shown, "percent": percent, "lower": np.nan, "upper": np.nan})
+    if not binary and not _is_category(values):
+        median, lower, upper = (float(f"{q:.3g}") for q in values.quantile([0.5, 0.25, 0.75]))
+        # Each half, or each quarter, must stand for enough patients.
+        parts = 4 if patient_level else values.count() // MIN_PATIENTS
+        table.loc[MEDIAN, "value"] = median if parts >= 2 or not values.count() else HIDDEN
+        table.loc[MEDIAN, "percent"] = np.nan
+        table.loc[MEDIAN, ["lower", "upper"]] = (lower, upper) if parts >= 4 else np.nan
+    return table.drop(index=["no"] if binary else [])
+
+
+def _side_by_side(
+    described: Mapping[str, Mapping[str, pd.DataFrame]],
+    sizes: Mapping[str, int | str],
+    labels: Mapping[str, str],
+) -> pd.DataFrame:
+    """The groups' sizes and then their variables, without a row for gaps where there are none."""
+    groups = []
+    for group, tables in described.items():
+        size = pd.DataFrame({"value": [sizes[group]]}, ["number"], dtype=object)
+        table = pd.concat([size, *tables.values()], keys=["Rows", *tables])
+        ends = {"value": "", "percent": " %", "lower": " lower", "upper": " upper"}
+        groups.append(table.rename(columns={old: group + end for old, end in ends.items()}))
+    table = pd.concat(groups, axis="columns")
+    figures = table[list(described)]
+    no_gaps = (figures.isna() | (figures == 0)).all(axis="columns")
+    table = table[~(no_gaps & (table.index.get_level_values(1) == MISSING))]
+    table = table.dropna(axis="columns", how="all").rename(dict(labels), level=0)
+    return table.rename_axis(["Variable", "Value"])

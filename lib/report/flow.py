@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from lib.data.cohort import Cohort, Dataset
-from lib.privacy import HIDDEN, MIN_PATIENTS, show_flow
+from lib.privacy import FEW, HIDDEN, MIN_PATIENTS, show_flow
+from lib.report.characteristics import as_text
 from lib.report.style import BLACK, GREY
 
 _COLUMNS = {"Later": 0, "Development": 1, "External": 2}
@@ -36,7 +37,8 @@ def flow_table(dataset: Dataset, patient_level: bool = False) -> pd.DataFrame:
             repeats = (flow["rows"] - flow["patients"]).between(1, MIN_PATIENTS - 1)
             shown["patients"] = shown["patients"].mask(repeats, HIDDEN)
         tables[name] = shown.set_index("step")
-    return pd.concat(tables, names=["Cohort", "Step"]).rename(columns=str.capitalize)
+    table = pd.concat(tables, names=["Cohort", "Step"]).rename(columns=str.capitalize)
+    return table.map(lambda text: text if text in (FEW, HIDDEN) else int(text.replace(",", "")))
 
 
 def draw_flow(table: pd.DataFrame, derived: Mapping[str, str] | None = None) -> None:
@@ -46,7 +48,7 @@ def draw_flow(table: pd.DataFrame, derived: Mapping[str, str] | None = None) -> 
     _, axes = plt.subplots(figsize=(7.5, 1.15 * height))
     for name, steps in table.groupby("Cohort", sort=False):
         x, first = _COLUMNS[name], depth - len(steps)
-        for y, ((_, step), row) in enumerate(steps.iterrows(), first):
+        for y, ((_, step), row) in enumerate(steps.map(as_text).iterrows(), first):
             text = f"{textwrap.fill(step, 36)}\nRows: {row['Rows']}; patients: {row['Patients']}"
             text += f"\nRows removed: {row['Removed']}" if y > first else ""
             parent = 1 if name == "Later" else x if y > first else None

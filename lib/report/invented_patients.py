@@ -7,34 +7,20 @@ import numpy as np
 import pandas as pd
 
 from lib.data.cohort import Cohort
-from lib.data.table import column_key
-from lib.data.values import Unreadable, parse
-from lib.data.variables import as_column
-from lib.errors import InputError
+from lib.data.entries import example_patients
 from lib.privacy import MIN_PATIENTS
+from lib.report.people import looks_like_people
 
 MADE_UP = ["Favourable", "Typical", "Unfavourable"]
+MOST_VARIABLES = 14  # as many as the paper's example patients have
 
 
-def given_patients(cohort: Cohort, given: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """The study file's `example_patients`, typed as the cohort's data."""
-    names = {column_key(name): name for name in cohort.variables}
-    values: dict[str, np.ndarray] = {}
-    for row, (patient, entries) in enumerate(given.items()):
-        for key, value in entries.items():
-            place = f"The study file's `example_patients` gives {patient!r} `{key}: {value}`"
-            if (name := names.get(column_key(key))) is None:
-                raise InputError(f"{place}, but that is not a variable. Correct or remove it.")
-            variable = cohort.variables[name]
-            try:
-                parsed = parse([str(value)], variable.type, variable.levels)[0]
-            except Unreadable as error:
-                raise InputError(f"{place}, which {error.problem}.") from None
-            if np.isnan(parsed):
-                raise InputError(f"{place}. Use one of: {', '.join(variable.levels or [])}.")
-            values.setdefault(name, np.full(len(given), np.nan))[row] = parsed
-    typed = {name: as_column(column, cohort.variables[name]) for name, column in values.items()}
-    return pd.DataFrame(typed, index=list(given))
+def invented_patients(cohort: Cohort, given: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    """The study file's example patients, or made-up ones, without columns that name people."""
+    if not given:
+        return made_up_patients(cohort).iloc[:, :MOST_VARIABLES]
+    patients = example_patients(given, cohort.variables)
+    return patients[[n for n in patients if not looks_like_people(n, cohort.variables[n])]]
 
 
 def made_up_patients(cohort: Cohort) -> pd.DataFrame:
@@ -43,11 +29,16 @@ def made_up_patients(cohort: Cohort) -> pd.DataFrame:
     A number takes its rounded 15th, 50th or 85th percentile, and anything else one of its levels.
     The typical patient has the commonest of these, and the other two those with the lowest and
     highest event rates. A value must stand for at least 11 rows.
+
+    They have no unordered category: its levels could be surgeons' names, under any heading.
     """
     label = cohort.outcomes.iloc[:, 0]
     values, strength = {}, {}
     for name, column in cohort.data.items():
-        if cohort.variables[name].type == "number":
+        variable = cohort.variables[name]
+        if variable.type == "category" or looks_like_people(name, variable):
+            continue
+        if variable.type == "number":
             column = _nearest_percentile(column)
         rates = label.groupby(column, observed=True).agg(["mean", "count"])
         rates = rates[rates["count"] >= MIN_PATIENTS]

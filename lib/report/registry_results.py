@@ -1,14 +1,16 @@
 """What the chapters on the registry paper's models share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lib.experiments.experiment import Experiment
+from lib.experiments.experiment import SCORE, Experiment
 from lib.report.chapter import PUBLISHED
-from lib.report.estimates import with_interval
+from lib.report.estimates import estimate_columns, with_interval
 from lib.report.style import palette
+from lib.stats.metrics import aucs_by_model
+from lib.stats.verdicts import compare
 
 COHORTS = {"external": "External", "later": "Later", "development": "Development"}
 PLACES = {
@@ -27,16 +29,41 @@ def reported_cohort(results: Experiment) -> str:
     )
 
 
+def without_score(rows: pd.DataFrame) -> pd.DataFrame:
+    """The models' predictions alone. The existing score's may be for fewer patients."""
+    return rows[rows["model"] != SCORE]
+
+
 def by_outcome_and_cohort(
-    results: Experiment, summarise: Callable[[pd.DataFrame], pd.DataFrame]
+    results: Experiment,
+    summarise: Callable[[pd.DataFrame], pd.DataFrame | None],
+    outcomes: Iterable[str] | None = None,
+    score: bool = False,
 ) -> pd.DataFrame:
-    """`summarise` of each outcome's predictions in each cohort, read one outcome at a time."""
-    tables = {
-        (outcome, cohort): summarise(rows)
-        for outcome in results.outcomes
-        for cohort, rows in results.predictions(outcome).groupby("cohort", observed=True)
-    }
-    return pd.concat(tables, names=["outcome", "cohort"])
+    """`summarise` of each outcome's predictions in each cohort, read one outcome at a time.
+
+    It is given the existing score's predictions only if `score` is set, and may return None.
+    """
+    tables = {}
+    for outcome in outcomes or results.outcomes:
+        for cohort, rows in results.predictions(outcome).groupby("cohort", observed=True):
+            if (table := summarise(rows if score else without_score(rows))) is not None:
+                tables[outcome, cohort] = table
+    return pd.concat(tables, names=["outcome", "cohort"]) if tables else pd.DataFrame()
+
+
+def compare_with_aucs(
+    rows: pd.DataFrame, pairs: Iterable[tuple[str, str]], shared: bool = True
+) -> pd.DataFrame:
+    """`compare`, after each side's mean AUC in `rows`.
+
+    Its count of patients goes: set beside the cohort's size, that could reveal a small one.
+    """
+    table, aucs = compare(rows, pairs, shared=shared), aucs_by_model(rows).mean()
+    for place, side in enumerate(table.index.names):
+        own = aucs.reindex(table.index.get_level_values(side))
+        table.insert(place, f"AUC, {side.lower()}", own.to_numpy())
+    return table.drop(columns="Patients")
 
 
 def with_labels(table: pd.DataFrame, results: Experiment) -> pd.DataFrame:
@@ -48,10 +75,19 @@ def with_labels(table: pd.DataFrame, results: Experiment) -> pd.DataFrame:
     return table.rename_axis([name.capitalize() for name in table.index.names])
 
 
-def published(figure: str) -> pd.Series:
-    """The paper's mean (SD) by model, for 30-day mortality in its external cohort."""
-    figures = PUBLISHED["registry"][figure].items()
-    return pd.Series({model: f"{each['mean']:.2f} ({each['sd']:.2f})" for model, each in figures})
+def published(figure: str) -> pd.DataFrame:
+    """The paper's mean and SD by model, for 30-day mortality in its external cohort."""
+    table = pd.DataFrame(PUBLISHED["registry"][figure]).T
+    return table.rename(columns={"mean": "Published", "sd": "Published SD"})
+
+
+def plot_estimates(table: pd.DataFrame, column: str, axes: Axes) -> None:
+    """Each model's `column` with its " lower" and " upper", one to a line, from the top down."""
+    colours, lines = list(palette(table.index).values()), range(len(table))
+    axes.hlines(lines, table[f"{column} lower"], table[f"{column} upper"], colors=colours)
+    axes.scatter(table[column], lines, c=colours, zorder=3)
+    axes.set(xlabel=column, ylim=(len(table) - 0.5, -0.5))
+    axes.set_yticks(lines, list(table.index))
 
 
 def show_interval(figure: pd.Series) -> str:
@@ -60,8 +96,5 @@ def show_interval(figure: pd.Series) -> str:
 
 
 def plot_intervals(aucs: pd.DataFrame, axes: Axes) -> None:
-    """Each model's `auc`, `lower` and `upper`, one model to a line, from the top down."""
-    colours, lines = list(palette(aucs.index).values()), range(len(aucs))
-    axes.hlines(lines, aucs["lower"], aucs["upper"], colors=colours)
-    axes.scatter(aucs["auc"], lines, c=colours, zorder=3)
-    axes.set(yticks=lines, yticklabels=list(aucs.index), ylim=(len(aucs) - 0.5, -0.5))
+    """`plot_estimates` for results of `auc_interval`."""
+    plot_estimates(estimate_columns(aucs, "AUC"), "AUC", axes)

@@ -19,14 +19,14 @@ FEW_LATER = Dataset(
 
 def test_a_small_later_cohort_cannot_be_had_from_the_shared_steps():
     table = flow_table(FEW_LATER)
-    assert table["Rows"].tolist() == ["504", "hidden", "400", "<11"]
-    assert table["Removed"].tolist() == ["0", "hidden", "<11", "0"]
+    assert table["Rows"].tolist() == [504, "hidden", 400, "<11"]
+    assert table["Removed"].tolist() == [0, "hidden", "<11", 0]
 
 
 def test_few_repeat_operations_are_hidden():
     dataset = Dataset(cohort(("read", 500, 497)), {})
     assert flow_table(dataset)["Patients"].tolist() == ["hidden"]
-    assert flow_table(dataset, patient_level=True)["Patients"].tolist() == ["497"]
+    assert flow_table(dataset, patient_level=True)["Patients"].tolist() == [497]
 
 
 def test_the_diagram_shows_only_the_table():

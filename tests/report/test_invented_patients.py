@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from lib.data.study import Variable
-from lib.errors import InputError
-from lib.report.invented_patients import given_patients, made_up_patients
+from lib.report.invented_patients import invented_patients, made_up_patients
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def cohort():
         data=pd.DataFrame({"kind": kind, "shock": shock, "egfr": egfr}),
         outcomes=pd.DataFrame({"died": died}),
         variables={
-            "kind": Variable(type="category", levels=["rare", "usual"]),
+            "kind": Variable(type="ordered", levels=["rare", "usual"]),
             "shock": Variable(type="binary"),
             "egfr": Variable(type="number"),
         },
@@ -36,16 +35,23 @@ def test_made_up_patients_follow_the_risk_and_avoid_rare_levels(cohort):
     assert patients["kind"].tolist() == ["usual"] * 3
 
 
-def test_given_patients_are_typed_as_the_cohort(cohort):
-    patients = given_patients(cohort, {"A": {"Shock": True, "kind": "USUAL"}, "B": {"egfr": 40}})
-    assert patients.loc["A", ["shock", "kind"]].tolist() == [1, "usual"]
-    assert patients.loc["B"].dropna().to_dict() == {"egfr": 40}
-
-
 @pytest.mark.parametrize(
-    ("entry", "words"),
-    [({"age": 1}, "not a variable"), ({"egfr": "low"}, "not a number"), ({"kind": "x"}, "usual")],
+    ("name", "variable"),
+    [
+        ("lead", Variable(type="category", levels=["Ash", "Birch"])),
+        ("surgeon", Variable(type="ordered", levels=["Ash", "Birch"])),
+        ("by_consultant_ash", Variable(type="binary")),
+    ],
 )
-def test_a_mistaken_example_is_refused(cohort, entry, words):
-    with pytest.raises(InputError, match=words):
-        given_patients(cohort, {"A": entry})
+def test_no_made_up_patient_is_given_a_surgeon(cohort, name, variable):
+    died = cohort.outcomes["died"]
+    levels = variable.levels
+    cohort.data[name] = pd.Categorical.from_codes(died.astype(int), levels) if levels else died
+    cohort.variables[name] = variable
+    assert list(made_up_patients(cohort)) == ["egfr", "shock", "kind"]
+
+
+def test_the_study_files_patients_are_used_without_their_surgeon(cohort):
+    cohort.variables["lead"] = Variable(type="category", levels=["Dr Ash", "Dr Birch"])
+    patients = invented_patients(cohort, {"High risk": {"lead": "Dr Ash", "egfr": 40}})
+    assert patients.to_dict("index") == {"High risk": {"egfr": 40}}
