@@ -15,6 +15,9 @@ from lib.base.recalibration import cross_entropy
 
 RIDGE_PATH = 0.1 * 3.0 ** np.arange(8)
 LASSO_PATH = 1.5 ** np.arange(9)  # over the square root of the rows
+# The variance of a weight before any data, for rows of length 1. The chosen C would not do: it is
+# small where events are too few to show an effect, and huge where a few topics carry all of it.
+RIDGE_PRIOR = 2.0
 # liblinear shuffles with one global generator, and a Dask worker may fit in several threads.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -48,9 +51,9 @@ def fit_sparse(features: csr_array, labels: Array, fold: Array, lasso: bool = Fa
     risk = expit(held_out)
     spread = risk * (1 - risk)
     information = features.power(2).T @ spread - (features.T @ spread) ** 2 / spread.sum()
-    # A ridge is a normal prior of variance C. A lasso's doubt is in the weights that it kept.
-    variances = (weights != 0) / (information + 1) if lasso else 1 / (information + 1 / C)
-    return SparseFit(weights, intercept, held_out, variances)
+    # A lasso's doubt is in the weights that it kept, and is in proportion to them.
+    prior = (2 * weights) ** 2 if lasso else RIDGE_PRIOR
+    return SparseFit(weights, intercept, held_out, prior / (prior * information + 1))
 
 
 def _regress(features: csr_array, labels: Array, C: float, lasso: bool) -> tuple[Array, float]:

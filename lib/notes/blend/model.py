@@ -46,8 +46,8 @@ class NoteBlend(NoteRiskModel):
 
     No word, pair, piece, number key or stored value comes from fewer than `min_patients` patients.
 
-    The interval is for the risk of patients with such a note. It is wide where the note's words
-    were rare in training, or where the members disagree.
+    The interval is for the risk of patients with such a note. It is wide where training had few
+    notes with its words or numbers, and it assumes that those words could matter.
 
     After `fit`: `member_weights_`, and `held_out_log_odds_`, which is (rows, 1) from the inner
     folds, and NaN where the outcome is unknown. A saved model does not keep the second.
@@ -101,13 +101,17 @@ class NoteBlend(NoteRiskModel):
         self.means_ = {name: block.mean(axis=0) for name, block in blocks.items()}
         self.weights_ = {name: np.zeros(block.shape[1]) for name, block in blocks.items()}
         self.variances_ = {name: np.zeros(block.shape[1]) for name, block in blocks.items()}
-        total = sum(self.member_weights_.values())
-        for fit, (member, used) in zip(fits, MEMBERS.items(), strict=True):
-            share, start = self.member_weights_[member], 0
+        weights = np.array(list(self.member_weights_.values()))
+        # Where the lassos win, many small effects may still have been missed. Only the ridges
+        # allow for those, so they keep about half of the say in the variance.
+        ridges = np.array(["numbers" not in used for used in MEMBERS.values()])
+        says = weights / weights.sum() * np.where(ridges, 0.6, 1) + 0.4 * ridges / ridges.sum()
+        for fit, used, weight, say in zip(fits, MEMBERS.values(), weights, says, strict=True):
+            start = 0
             for name in used:
                 columns = slice(start, start := start + blocks[name].shape[1])
-                self.weights_[name] += share * fit.weights[columns]
-                self.variances_[name] += share * total * fit.variances[columns]
+                self.weights_[name] += weight * fit.weights[columns]
+                self.variances_[name] += say * fit.variances[columns]
 
     def _read(self, X: Any) -> Iterator[tuple[Reading, pd.DataFrame, Blocks]]:
         check_is_fitted(self)
