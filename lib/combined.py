@@ -7,26 +7,32 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
 from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks
 from lib.base.recalibration import fit_near
 from lib.base.sources import sources_of
-from lib.notes.model import NoteModel
-from lib.registry.distilled import DistilledUAN
+from lib.errors import InputError
+from lib.registry.model import normal_risks
+from lib.stats import Z_95
+
+# The weights' prior is between averaging the sources' evidence and adding it.
+PRIOR_WEIGHT, PRIOR_SD = 0.7, 0.3
 
 
 @dataclass(repr=False, eq=False)
 class CombinedModel(RiskModel):
     """A weighted sum of two models' log-odds. `X` has a "text" column beside the variables.
 
-    The weights are fitted on predictions that neither part was trained on: the note model's for
-    its validation rows, and the registry teacher's out-of-fold ones. A row with one source gets
-    that source's model. Only the registry model has intervals, so only such rows get one.
+    The parts are a `NoteBlend` or a `NoteModel`, and a `RegistryBlend` or a `DistilledUAN`. The
+    weights are fitted on their held-out predictions. A row with one source gets that source's
+    model. With both, the interval adds the parts' variances to that of the weights; a `NoteModel`
+    has none, so then only rows without a note get an interval.
     """
 
-    notes_model: NoteModel
-    registry_model: DistilledUAN
+    notes_model: Any
+    registry_model: Any
 
     def _fit(self, X: pd.DataFrame, labels: Array, groups: Array) -> None:
         text, variables, has_note, has_variables = sources_of(X)
@@ -36,33 +42,77 @@ class CombinedModel(RiskModel):
             variables[has_variables], y[has_variables], groups[has_variables]
         )
         held_out = np.full((len(X), 2), np.nan)
-        validation = self.notes_.validation_
-        held_out[np.flatnonzero(has_note)[validation["row"]], 0] = logit(validation["risk"])
-        held_out[has_variables, 1] = self.registry_.teacher_log_odds_[:, 0]
-        both = np.isfinite(held_out).all(axis=1)
-        # The prior is between averaging the sources' evidence and adding it.
-        self.weights_ = fit_near(self._design(held_out[both]), labels[both, 0], self._prior(), 0.3)
+        held_out[has_note, 0] = _held_out(self.notes_, has_note.sum())
+        held_out[has_variables, 1] = _held_out(self.registry_, has_variables.sum())
+        both = np.isfinite(held_out).all(axis=1) & ~np.isnan(labels[:, 0])
+        design = np.column_stack([held_out[both] - self._usual, np.ones(both.sum())])
+        prior = [PRIOR_WEIGHT, PRIOR_WEIGHT, self._usual]
+        self.weights_ = fit_near(design, labels[both, 0], prior, PRIOR_SD)
+        risk = expit(design @ self.weights_)
+        information = design.T * (risk * (1 - risk)) @ design
+        self.covariance_ = np.linalg.inv(information + np.eye(3) / PRIOR_SD**2)
 
-    def _prior(self) -> list[float]:
-        return [0.7, 0.7, logit(self.prevalence_[0])]
+    @property
+    def _usual(self) -> float:
+        return float(logit(self.prevalence_[0]))
 
-    def _design(self, log_odds: Array) -> Array:
-        return np.column_stack([log_odds - logit(self.prevalence_[0]), np.ones(len(log_odds))])
+    def source_weights(self, X: pd.DataFrame) -> Array:
+        """(rows, 2): how far a row's log-odds move with the note model's and the registry's."""
+        check_is_fitted(self)
+        *_, has_note, has_variables = sources_of(X)
+        alone = np.column_stack([has_note, ~has_note])
+        return np.where((has_note & has_variables)[:, None], self.weights_[:2], alone)
+
+    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Each row's log-odds in three terms: `base`, and what its `note` and `variables` add."""
+        weights = self.source_weights(X)
+        text, variables, has_note, has_variables = sources_of(X)
+        log_odds = np.zeros((len(X), 2))
+        log_odds[has_note, 0] = self.notes_.log_odds(text[has_note])[:, 0]
+        log_odds[:, 1] = self.registry_.log_odds(variables)[:, 0]
+        note, form = (weights * (log_odds - self._usual)).T
+        base = np.where(has_note & has_variables, self.weights_[2], self._usual)
+        return pd.DataFrame({"base": base, "note": note, "variables": form}, X.index)
+
+    def _log_odds(self, X: pd.DataFrame) -> Array:
+        return self.contributions(X).to_numpy().sum(axis=1, keepdims=True)
 
     def _predict(self, X: pd.DataFrame) -> Risks:
         text, variables, has_note, has_variables = sources_of(X)
-        risks = np.array(self.registry_.predict_risk(variables))
-        if has_note.any():
-            note = self.notes_.decision_function(text[has_note])
-            pair = np.column_stack([note, logit(risks[0, has_note, 0])])
-            together = self._design(pair) @ self.weights_
-            risks[:, has_note] = np.nan
-            risks[0, has_note, 0] = expit(np.where(has_variables[has_note], together, note))
+        risks = np.array(self.registry_.predict_risk(variables), dtype=float)
+        form = risks.copy()
+        risks[:, has_note] = self.notes_.predict_risk(text[has_note])
+        both = has_note & has_variables
+        risks[:, both, 0] = self._together(np.dstack([risks[:3, both], form[:3, both]]))
         return Risks(*risks)
 
+    def _together(self, parts: Array) -> Risks:
+        """`parts` is (3, rows, 2): the risk and its two limits, from the note and from the form."""
+        log_odds, lower, upper = logit(parts.clip(1e-12, 1 - 1e-12))
+        design = np.column_stack([log_odds - self._usual, np.ones(len(log_odds))])
+        variance = ((upper - lower) / (2 * Z_95)) ** 2 @ self.weights_[:2] ** 2
+        variance += (design @ self.covariance_ * design).sum(axis=1)
+        return normal_risks(design @ self.weights_, np.sqrt(variance), 1 / variance)
+
     def _state(self) -> dict[str, Any]:
-        return {"notes": self.notes_, "registry": self.registry_, "weights": self.weights_}
+        parts = {"notes": self.notes_, "registry": self.registry_}
+        return parts | {"weights": self.weights_, "covariance": self.covariance_}
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.notes_, self.registry_ = state["notes"], state["registry"]
         self.weights_ = state["weights"]
+        self.covariance_ = state.get("covariance", np.full((3, 3), np.nan))  # format 1 has none
+
+
+def _held_out(part: Any, rows: int) -> Array:
+    """A fitted part's log-odds for training rows that it did not see, and NaN for the others."""
+    if hasattr(part, "validation_"):
+        risks = part.validation_.set_index("row")["risk"].reindex(range(rows))
+        return logit(risks.to_numpy())
+    for name in ("held_out_log_odds_", "teacher_log_odds_"):
+        if hasattr(part, name):
+            return getattr(part, name)[:, 0]
+    raise InputError(
+        f"A {type(part).__name__} keeps no held-out predictions, so it cannot be combined. Use "
+        "NoteBlend or NoteModel for the notes, and RegistryBlend or DistilledUAN for the variables."
+    )

@@ -178,6 +178,4 @@ def test_a_saved_model_gives_the_same_answers(model, awkward):
 
 def test_it_needs_no_torch():
     code = "import sys, lib.notes.blend, lib.combined; sys.exit('torch' in sys.modules)"
-    assert (
-        subprocess.run([sys.executable, "-c", code.replace(", lib.combined", "")]).returncode == 0
-    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

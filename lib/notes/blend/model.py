@@ -23,7 +23,7 @@ from lib.notes.familiarity import Familiarity, NoteRiskModel
 from lib.notes.labs import LabReader
 from lib.notes.reading import Reading, read, read_in_batches
 from lib.notes.sparse_regression import SparseFit, fit_sparse
-from lib.stats import Z_95
+from lib.registry.model import normal_risks
 
 # Each member's blocks of features. Those with numbers are lassos, and the others ridges.
 MEMBERS = {
@@ -84,13 +84,12 @@ class NoteBlend(NoteRiskModel):
         # With few events the losses are close, and so the weights are pulled towards equal.
         losses = np.array([cross_entropy(fit.held_out, target) for fit in fits])
         prior = 1.1 * softmax(-losses / 10)
-        loose = 5.0  # a larger constant column has a weaker prior
-        design = np.column_stack([evidence, np.full(len(target), loose)])
-        fitted = fit_near(design, target, [*prior, usual / loose], sd=0.2)
+        design = np.column_stack([evidence, np.ones(len(target))])
+        fitted = fit_near(design, target, [*prior, usual], [*[0.2] * len(fits), 1], floor=0.01)
         weights, held_out = fitted[:-1], design @ fitted
         self.member_weights_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
         shifts = np.array([fit.intercept for fit in fits]) - usual
-        self.intercept_ = float(loose * fitted[-1] + weights @ shifts)
+        self.intercept_ = float(fitted[-1] + weights @ shifts)
         line = np.vander(held_out - usual, 2)
         information = line.T * (expit(held_out) * expit(-held_out)) @ line
         self.line_covariance_ = np.linalg.inv(information + np.diag([4.0, 1.0]))
@@ -122,10 +121,9 @@ class NoteBlend(NoteRiskModel):
             yield reading, numbers, self.features_.blocks(reading, numbers)
 
     def _predict(self, X: Any) -> Risks:
-        log_odds, variance = np.hstack([self._estimate(blocks) for *_, blocks in self._read(X)])
-        margin = Z_95 * np.sqrt(variance)
-        risks = expit([log_odds, log_odds - margin, log_odds + margin])
-        return Risks(*risks[..., None], 1 / variance[:, None])
+        estimates = [self._estimate(blocks) for *_, blocks in self._read(X)]
+        log_odds, variance = np.hstack(estimates)[..., None]
+        return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
 
     def _estimate(self, blocks: Blocks) -> tuple[Array, Array]:
         """The log-odds and their variance."""
