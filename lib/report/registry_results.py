@@ -81,6 +81,11 @@ def published(figure: str) -> pd.DataFrame:
     return table.rename(columns={"mean": "Published", "sd": "Published SD"})
 
 
+def shortened(label: str, most: int = 42) -> str:
+    """A label that fits on a figure. Some exports put a whole code list in a column's name."""
+    return label if len(label) <= most else f"{label[: most - 1]}…"
+
+
 def plot_estimates(table: pd.DataFrame, column: str, axes: Axes) -> None:
     """Each model's `column` with its " lower" and " upper", one to a line, from the top down."""
     colours, lines = list(palette(table.index).values()), range(len(table))
