@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet: its hidden rows, and its extent before it is loaded."""
+"""What calamine does not tell of a sheet: its hidden rows, and the extent of one too large to load."""
 
 import io
 import posixpath
@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from python_calamine import CalamineSheet
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from lib.data.formats import limits
 
 Merge = tuple[tuple[int, int], tuple[int, int]]  # first and last (row, column), from 0
 
-_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s(?=[^>]*\bhidden=["'](?:1|true))[^>]*?\br=["'](\d+)""")
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+_ROW = re.compile(rb"<(?:\w+:)?row\b([^>]*)>")
+_ROW_NUMBER = re.compile(rb"""\sr=["'](\d+)""")
+_HIDDEN = re.compile(rb"""\shidden=["'](1|true)""")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -26,16 +27,18 @@ def check_extent(path: Path, sheet: str, rows: int, columns: int) -> None:
     limits.check_shape(path, rows, columns, fix)
 
 
-def check_far_cells(path: Path, name: str) -> None:
-    """Calamine sets memory aside for every cell up to the farthest, however empty."""
-    if not _is_xlsx(path):
-        return
+def refuse_oversized(path: Path) -> None:
+    """Say how far the sheet reaches, which shows where to look for a stray cell."""
+    if _is_xlsx(path):
+        with CalamineWorkbook.from_path(path) as book:
+            for name in book.sheet_names:
+                _check_reach(path, name)
+    check_extent(path, "a sheet", limits.MAX_SHEET_CELLS + 1, 1)
+
+
+def _check_reach(path: Path, name: str) -> None:
     rows = columns = 0
     for block in _sheet_xml(path, name):
-        # The stated extent counts cells that are only formatted, so it can clear but not refuse.
-        stated = _DIMENSION.search(block, 0, 5000)
-        if stated and _column(stated[1]) * int(stated[2]) < limits.MAX_SHEET_CELLS / 10:
-            return
         if cells := _FILLED_CELL.findall(block):
             rows = max(rows, int(cells[-1][1]))
             columns = max(columns, *map(_column, {letters for letters, _ in cells}))
@@ -51,8 +54,7 @@ def hidden_rows_and_merges(
         return _ods_layout(path, sheet)
     hidden = None
     if _is_xlsx(path):
-        blocks = (block for block in _sheet_xml(path, sheet.name) if b"hidden=" in block)
-        hidden = [int(row) for block in blocks for row in _HIDDEN_ROW.findall(block)]
+        hidden = list(_xlsx_hidden_rows(path, sheet.name))
     elif path.suffix.lower() == ".xls":
         hidden = _xls_hidden_rows(path, sheet.name)
     return hidden, sheet.merged_cell_ranges
@@ -74,20 +76,40 @@ def _sheet_xml(path: Path, name: str) -> Iterator[bytes]:
     """A sheet's XML, in blocks that end with a row."""
     with zipfile.ZipFile(path) as archive:
         members = {member.lower().replace("\\", "/"): member for member in archive.namelist()}
-        book, links = (
-            ElementTree.fromstring(archive.read(members[part]))
-            for part in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-        )
-        sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == name)
+
+        def follow(part: str, attribute: str, value: str) -> str:
+            """The part that another links to."""
+            folder, file = posixpath.split(part)
+            links = archive.read(members[posixpath.join(folder, "_rels", f"{file}.rels")])
+            targets = (
+                link.attrib["Target"]
+                for link in ElementTree.fromstring(links)
+                if link.attrib[attribute].rpartition("/")[2] == value
+            )
+            return posixpath.normpath(posixpath.join("/", folder, next(targets)))[1:].lower()
+
+        book = follow("", "Type", "officeDocument")
+        sheets = ElementTree.fromstring(archive.read(members[book])).iterfind(".//{*}sheet")
+        sheet = next(each for each in sheets if each.get("name") == name)
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
-        target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-        member = posixpath.normpath(posixpath.join("/xl", target)).lstrip("/").lower()
-        with archive.open(members[member]) as file:
+        with archive.open(members[follow(book, "Id", link)]) as file:
             rest = b""
             while block := file.read(1 << 22):
-                whole, _, rest = (rest + block).rpartition(b"row>")
-                yield whole
+                whole, end, rest = (rest + block).rpartition(b"row>")
+                yield whole + end
             yield rest
+
+
+def _xlsx_hidden_rows(path: Path, name: str) -> Iterator[int]:
+    if not any(b"hidden=" in block for block in _sheet_xml(path, name)):
+        return
+    number = 0
+    for block in _sheet_xml(path, name):
+        for attributes in _ROW.findall(block):
+            stated = _ROW_NUMBER.search(attributes)
+            number = int(stated[1]) if stated else number + 1
+            if _HIDDEN.search(attributes):
+                yield number
 
 
 def _xls_hidden_rows(path: Path, name: str) -> list[int] | None:

@@ -32,7 +32,7 @@ def read_workbook(path: Path, keys: set[str]) -> Grid:
         sheet, others = _choose_sheet(path, keys)
     except CalamineError as error:
         if "limit exceeded" in str(error).lower():
-            sheet_layout.check_extent(path, "a sheet", limits.MAX_SHEET_CELLS + 1, 1)
+            sheet_layout.refuse_oversized(path)
         raise
     hidden, merges = sheet_layout.hidden_rows_and_merges(path, sheet)
     head = _head(sheet) or [[]]
@@ -61,13 +61,7 @@ def _choose_sheet(path: Path, keys: set[str]) -> tuple[CalamineSheet, list[str]]
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {}
-        for name in visible:
-            sheet_layout.check_far_cells(path, name)
-            merged = path.suffix.lower() != ".ods"
-            sheets[name] = sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
-            rows, columns = sheet.end or (0, 0)
-            sheet_layout.check_extent(path, f"sheet {name!r}", rows + 1, columns + 1)
+        sheets = {name: _load(path, book, name) for name in visible}
     found = {
         name: max((matches(row, keys) for row in _head(sheet)), default=-1)
         for name, sheet in sheets.items()
@@ -89,6 +83,13 @@ def _choose_sheet(path: Path, keys: set[str]) -> tuple[CalamineSheet, list[str]]
         )
     rivals = [name for name in found if name != best[0] and found[name] >= min(most, 1)]
     return sheets[best[0]], rivals
+
+
+def _load(path: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+    rows, columns = sheet.end or (0, 0)
+    sheet_layout.check_extent(path, f"sheet {name!r}", rows + 1, columns + 1)
+    return sheet
 
 
 def _head(sheet: CalamineSheet) -> list[Row]:
