@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet: its hidden rows, and the extent of one too large to load."""
+"""What calamine does not tell of a sheet: its hidden rows, and how far an oversized one goes."""
 
 import io
 import posixpath

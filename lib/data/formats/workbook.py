@@ -107,9 +107,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
 
 
 def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**63 else str(cell)
-    return str(cell)
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _fill_down(head: list[Row], merges: list[Merge]) -> list[Row]:
