@@ -8,6 +8,7 @@ from lib.base.settings import validated
 from lib.data.study import Study
 from lib.errors import InputError
 from lib.notes.recipes import IMPROVED
+from lib.privacy import MIN_PATIENTS
 from lib.profiles import Profile
 
 Source = Literal["registry", "notes", "linked"]
@@ -43,6 +44,7 @@ MODELS = {
         ]
     },
     "spline-lr": Listing("Spline LR", "registry", "lib.registry.spline_lr:SplineLogistic", {}),
+    "registry-blend": Listing("Registry blend", "registry", "lib.registry.blend:RegistryBlend", {}),
     "ridge-lr": Listing("Ridge LR", "registry", "lib.registry.spline_lr:RidgeLogistic", {}),
     "uan-distilled": Listing(
         "Distilled UAN", "registry", "lib.registry.distilled:DistilledUAN", {}
@@ -69,7 +71,9 @@ MODELS = {
 REGISTRY_PAPER = tuple(MODELS)[:8]
 TEXTCNN, TEXTLSTM = (tuple(f"{a}-{e}" for e in EMBEDDINGS) for a in ARCHITECTURES)
 NOTE_BASELINES = ("labs-lr", "tfidf-lr")
-RECOMMENDED = {"registry": "uan-distilled", "notes": "textcnn-reader", "linked": "combined"}
+RECOMMENDED = {"registry": "registry-blend", "notes": "note-blend", "linked": "combined"}
+# A part of the combined model is the network instead, if the study file sets what only that has.
+_NETWORKS = {"registry": "uan-distilled", "notes": "textcnn-reader"}
 
 
 def listing(name: str) -> Listing:
@@ -87,17 +91,17 @@ def make_model(name: str, study: Study, profile: Profile, **overrides: Any) -> A
     settings = dict(entry.settings)
     if entry.imputation:
         settings["imputer"] = resolve_name(IMPUTER)(entry.imputation)
+    chosen: dict[str, Any] = {}
+    for pattern, given in study.models.items():
+        chosen |= given if fnmatch(name, pattern) else {}
     if entry.source == "linked":
         for source in ("notes", "registry"):
-            settings[f"{source}_model"] = make_model(RECOMMENDED[source], study, profile)
+            settings[f"{source}_model"] = _part(source, chosen, study, profile)
     model = resolve_name(entry.estimator)(**settings)
     for pattern, budget in profile.settings.items():
         if fnmatch(name, pattern):
             model.set_params(**budget)
     known = model.get_params()
-    chosen: dict[str, Any] = {}
-    for pattern, given in study.models.items():
-        chosen |= given if fnmatch(name, pattern) else {}
     if unknown := [key for key in chosen if key not in known]:
         raise InputError(
             f"The study file's `models` gives {name} the unknown setting `{unknown[0]}`. "
@@ -106,9 +110,27 @@ def make_model(name: str, study: Study, profile: Profile, **overrides: Any) -> A
     overrides = {"analytes": study.analytes or None} | overrides
     shared = {key: overrides[end] for key in known if (end := key.split("__")[-1]) in overrides}
     try:
-        return validated(model.set_params(**chosen | shared))
+        model = validated(model.set_params(**chosen | shared))
     except InputError as error:
         raise InputError(f"In the study file's `models`, for {name}: {error}") from None
+    # The book then judges a default model as `fit` will save it.
+    return (
+        made_private(model) if name in RECOMMENDED.values() and not study.patient_level else model
+    )
+
+
+def made_private(model: Any) -> Any:
+    """The model, set to keep nothing of few patients. It may have been asked for more already."""
+    floors = {key: n for key, n in model.get_params().items() if key.endswith("min_patients")}
+    return model.set_params(**{key: max(n, MIN_PATIENTS) for key, n in floors.items()})
+
+
+def _part(source: str, chosen: dict[str, Any], study: Study, profile: Profile) -> Any:
+    part, prefix = make_model(RECOMMENDED[source], study, profile), f"{source}_model__"
+    asked = {key.removeprefix(prefix) for key in chosen if key.startswith(prefix)}
+    return (
+        part if asked <= set(part.get_params()) else make_model(_NETWORKS[source], study, profile)
+    )
 
 
 def check_models(study: Study, profile: Profile) -> None:

@@ -45,6 +45,12 @@ PROFILES = {
         settings={
             "uan-*": {"epochs": 1, "rows_per_epoch": 4096},
             "uan-distilled": {"teacher_folds": 2, "teacher_learning_rate": 1.0},
+            "registry-blend": {
+                "epochs": 1,
+                "rows_per_epoch": 4096,
+                "folds": 2,
+                "teacher_learning_rate": 1.0,
+            },
             "xgboost*": {"members": 2, "rounds": 3},
             "*-mice": {"imputer__rounds": 1},
             "note-blend": {"folds": 2},
@@ -63,7 +69,7 @@ PROFILES = {
         extra_splits=3,
         training_sets=3,
         training_sizes=(4000, 16_000),
-        subsets=6,
+        subsets=3,
         simulations=400,
         settings={
             # The paper's schedule takes over two minutes a fit.

@@ -50,6 +50,9 @@ def _execute(
             torch.set_num_threads(1)
         stack.enter_context(threadpool_limits(1))
         stack.enter_context(sklearn.config_context(**config))
+        # The book gives the sample size a section, and `fit` warns of it.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "The cohort is small")
         parts = function(data, *arguments)
     return index, {name: cloudpickle.dumps(part) for name, part in parts.items()}
 

@@ -13,6 +13,7 @@ CLASSES = {
     "bootstrap-xgboost": "lib.registry.boosting:BootstrapXGBoost",
     "spline-logistic": "lib.registry.spline_lr:SplineLogistic",
     "ridge-logistic": "lib.registry.spline_lr:RidgeLogistic",
+    "registry-blend": "lib.registry.blend:RegistryBlend",
     "imputer": "lib.registry.imputation:Imputer",
     "note-network": "lib.notes.model:NoteModel",
     "lab-regression": "lib.notes.baselines:LabRegression",
