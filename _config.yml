@@ -19,7 +19,7 @@ sphinx:
     html_css_files: [riskbook.css]
     html_js_files: [riskbook.js]
     myst_heading_anchors: 3
-    nb_code_prompt_show: Formatting code
+    nb_code_prompt_show: Code
     nb_code_prompt_hide: Hide code
     # A link to a chapter that this study lacks becomes plain text.
     suppress_warnings: [myst.xref_missing]

@@ -1,8 +1,9 @@
 format: jb-book
 root: book/intro
 parts:
-  - caption: The cohorts
+  - caption: This study
     chapters:
+      - file: notebooks/00_in_brief
       - file: notebooks/01_data
   - caption: The notes paper
     chapters:

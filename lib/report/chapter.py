@@ -1,20 +1,24 @@
 """What every notebook starts with: the study, its models, a way to fit them, and the page."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import yaml
 
 from lib.catalogue import listing, make_model
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort, Dataset
+from lib.data.study import Score
 from lib.errors import InputError
-from lib.experiments.experiment import Experiment, Split, cross_validation, random_holdouts
+from lib.experiments.experiment import SCORE, Experiment, Split, cross_validation, random_holdouts
 from lib.experiments.runner import Runner
 from lib.privacy import MIN_PATIENTS
+from lib.report.appraisal import as_published, recalibrated_name
 from lib.report.page import Page
 from lib.report.parts import skip_cells
 from lib.report.style import use_style
@@ -22,6 +26,8 @@ from lib.workspace import Workspace
 
 PUBLISHED = yaml.safe_load(Path(__file__).with_name("published.yml").read_bytes())
 HOLDOUT_SHARE = 0.15
+# Held-out predictions enough for a result to owe little to the luck of the folds.
+STEADY = 12_000
 
 
 class Chapter(Workspace, Page):
@@ -63,12 +69,14 @@ class Chapter(Workspace, Page):
             )
         return models
 
-    def folds(self) -> list[Split]:
-        """The registry paper's repeated cross-validation, grouped by patient."""
-        profile = self.profile
-        return cross_validation(
-            self.registry.development, profile.folds, profile.repeats, self.study.seed
-        )
+    def folds(self, scoring: int = 0) -> list[Split]:
+        """The registry paper's repeated cross-validation, grouped by patient.
+
+        With `scoring`, it is repeated until that many rows are scored, up to the profile's limit.
+        """
+        cohort, profile = self.registry.development, self.profile
+        repeats = min(math.ceil(scoring / len(cohort)), profile.most_repeats) or profile.repeats
+        return cross_validation(cohort, profile.folds, repeats, self.study.seed)
 
     def holdouts(self, dataset: Dataset | None = None) -> list[Split]:
         """The notes paper's random holdouts, of the notes unless another data set is given."""
@@ -86,12 +94,40 @@ class Chapter(Workspace, Page):
         splits: Sequence[Split] | Mapping[str, Sequence[Split]],
     ) -> Experiment:
         """Fit each model on each split. `splits` may also give each model's label its own."""
-        score, scale = dataset.development.score, "points"
-        for section in (self.study.registry, self.study.notes):
-            if section and section.score and getattr(score, "name", None) == section.score.column:
-                scale = section.score.scale
+        score = self.score_of(dataset)
+        scale = score.scale if score else "points"
         least = 0 if self.study.patient_level else MIN_PATIENTS
         return Experiment(models, dataset, splits, self.runner, self.study.seed, scale, least)
+
+    def score_of(self, dataset: Dataset) -> Score | None:
+        """What the study file says of this data set's existing score, if it has one."""
+        column = getattr(dataset.development.score, "name", None)
+        scores = [each.score for each in (self.study.registry, self.study.notes) if each]
+        return next((score for score in scores if score and score.column == column), None)
+
+    def held_out(
+        self, models: Mapping[str, Any], dataset: Dataset, splits: Sequence[Split]
+    ) -> pd.DataFrame:
+        """Every outcome's predictions, for models as they would be put to use.
+
+        The development cohort's come from `splits`, and the others' from one fit on all its rows.
+        An existing score goes by its label: recalibrated and, if it is a risk, as published.
+        """
+        runs = [self.run(models, Dataset(dataset.development, {}), splits)]
+        if dataset.validation:
+            runs.append(self.run(models, dataset, self.whole(dataset)))
+        parts = [run.predictions(outcome) for outcome in runs[0].outcomes for run in runs]
+        names = dict.fromkeys(["model", "cohort", "outcome"], str)
+        table = pd.concat([part.astype(names) for part in parts], ignore_index=True)
+        if score := self.score_of(dataset):
+            versions = [table.replace({"model": {SCORE: recalibrated_name(score.label)}})]
+            for name, rows in table[table["model"] == SCORE].groupby("cohort", sort=False):
+                if score.scale != "points":
+                    written = runs[-1].cohorts[name].score.to_numpy()[rows["row"]]
+                    risk = written / (100 if score.scale == "percent" else 1)
+                    versions.append(rows.assign(model=as_published(score.label), risk=risk))
+            table = pd.concat(versions, ignore_index=True)
+        return table
 
     def _prepared(self, dataset: Dataset, section: str) -> Dataset:
         if not self.study.patient_level:

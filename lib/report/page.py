@@ -39,6 +39,10 @@ class Page:
         """Computed prose, as plain text. Empty paragraphs are left out."""
         self.html(_paragraphs(paragraphs))
 
+    def question(self, text: str) -> None:
+        """A chapter's opening question, where it depends on the study."""
+        self.html(f"<p><strong>{escape(text)}</strong></p>")
+
     def answer(self, finding: str, *details: str) -> None:
         """The chapter's answer. `finding` also goes, alone, on the book's first page."""
         markup = f'<p class="finding">{escape(finding)}</p>{_paragraphs(details)}'
@@ -70,14 +74,10 @@ class Page:
         caption: str,
         formats: Formats = None,
         collapse: bool | None = None,
-        digits: int = 6,
     ) -> None:
-        """Show a table as `lib.report.tables` describes. A long one is collapsed.
-
-        `digits` are the significant figures in its CSV file.
-        """
+        """Show a table as `lib.report.tables` describes. A long one is collapsed."""
         if path := self._path("tables", f"{name}.csv"):
-            write_csv(table, path, digits)
+            write_csv(table, path)
         body = f'<div class="scroll" tabindex="0">{as_html(table, name, formats)}</div>'
         if len(table) >= _COLLAPSE_FROM if collapse is None else collapse:
             start = f'<details id="{escape(name)}"><summary>{escape(caption)}</summary>{body}'
@@ -87,6 +87,14 @@ class Page:
             end = "</div>"
         links = _links({"CSV": f"../tables/{quote(name)}.csv"})
         self.html(start + end, start + links + end, item=_papers_item(caption))
+
+    def download(self, table: pd.DataFrame, name: str, caption: str) -> None:
+        """Offer a table that is for a spreadsheet, not for reading."""
+        if path := self._path("tables", f"{name}.csv"):
+            write_csv(table, path)
+        link = f'<a href="../tables/{quote(name)}.csv" download>{escape(name)}.csv</a>'
+        markup = f'<p id="{escape(name)}">{escape(caption)}'
+        self.html(f"{markup}</p>", f"{markup} The file is {link}.</p>")
 
     def figure(self, name: str, caption: str, invented: bool = False) -> None:
         """Show and close matplotlib's current figure. The caption says how to read it.

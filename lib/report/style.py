@@ -20,9 +20,14 @@ INDIGO, WINE, OLIVE, GREY, BLACK = "#332288", "#882255", "#999933", "#808080", "
 
 # A label takes the colour of the first of these that it contains.
 _COLOURS = {
+    ", as published": RED,
+    ", recalibrated": ORANGE,
+    "Registry blend": WINE,
+    "Note blend": WINE,
+    "Ridge LR": OLIVE,
     "Distilled UAN": INDIGO,
     "Improved AttnToNum": INDIGO,
-    "Combined": WINE,
+    "Combined": BLACK,
     "UAN-GVI": BLUE,
     "UAN-PN": SKY,
     "Bayesian LR": GREEN,

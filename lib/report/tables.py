@@ -59,15 +59,19 @@ def as_html(table: pd.DataFrame, name: str, formats: Formats = None) -> str:
     return (style if _is_indexed(table) else style.hide()).to_html()
 
 
-def write_csv(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     """With one row of headings, and the byte-order mark by which Excel knows UTF-8."""
     headings = [
         ", ".join(filter(None, map(str, column))) if isinstance(column, tuple) else column
         for column in table.columns
     ]
     flat = table.set_axis(headings, axis="columns")
-    flat = flat.map(lambda cell: f"{cell:.{digits}g}" if _is_fraction(cell) else cell)
+    flat = flat.map(lambda cell: _short(cell) if _is_fraction(cell) else cell)
     spreadsheet_safe(flat).to_csv(path, index=_is_indexed(table), encoding="utf-8-sig")
+
+
+def _short(number: float) -> str:
+    return f"{number:.6g}" if abs(number) < 1e5 else f"{number:.0f}"
 
 
 def _is_fraction(cell: Any) -> bool:

@@ -92,7 +92,10 @@ def judge_calibration(rows: pd.DataFrame) -> pd.Series:
     level = judge_ratio(ratio["lower"], ratio["upper"], under=TOO_HIGH, over=TOO_LOW)
     spread = judge_ratio(line["slope_lower"], line["slope_upper"], TOO_EXTREME, TOO_CAUTIOUS)
     if events_in(rows) < MIN_EVENTS:
-        level = spread = TOO_FEW_EVENTS
+        spread = TOO_FEW_EVENTS
+        # Far fewer events than were expected is evidence too.
+        expected = rows["risk"].mean() * rows["patient"].nunique()
+        level = TOO_HIGH if level == TOO_HIGH and expected >= MIN_EVENTS else TOO_FEW_EVENTS
     return pd.Series(
         {
             "Observed/expected": ratio["ratio"],

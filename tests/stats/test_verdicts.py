@@ -71,7 +71,8 @@ def test_a_pair_is_compared_on_the_patients_that_both_scored(rng):
         (8000, 0, 2, {"Spread": "too extreme"}),
         (8000, 0, 0.5, {"Spread": "too cautious"}),
         (120, 0, 1, {"Level": "cannot be judged", "Spread": "cannot be judged"}),
-        (40, 2, 1, {"Level": "too few events to judge"}),
+        (20, 2, 1, {"Level": "too few events to judge"}),
+        (40, 3, 1, {"Level": "too high", "Spread": "too few events to judge"}),
     ],
 )
 def test_calibration_is_judged_in_the_right_direction(simulate, patients, shift, stretch, verdicts):

@@ -1,0 +1,126 @@
+"""The figures by which a risk model is appraised, so that every page that shows them agrees."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from lib.data.cohort import Cohort, Dataset
+from lib.data.study import Score
+from lib.privacy import HIDDEN, MIN_PATIENTS
+from lib.report.characteristics import rounded_count
+from lib.report.estimates import GAP_FORMATS, enough_patients, estimate_columns
+from lib.stats.clinical import minimum_sample_size
+from lib.stats.metrics import auc_interval, brier_interval
+from lib.stats.verdicts import CANNOT_BE_JUDGED, compare, judge_calibration, on_shared_patients
+
+FORMATS = GAP_FORMATS | {
+    "AUC": "{:.2f}",
+    "Brier": "{:.4f}",
+    "Observed/expected": "{:.2f}",
+    "Slope": "{:z.2f}",
+    "Odds ratio": "{:.2f}",
+    "Expected": "{:,.1f}",
+    **dict.fromkeys(["Rows", "Events", "Rows needed", "Events needed", "Terms"], "{:,.0f}"),
+}
+# The sternest test first.
+COHORTS = {"external": "External", "later": "Later", "development": "Development"}
+
+
+class Case(NamedTuple):
+    """One model, with one outcome in one cohort. `rows` hold its `own` and any score's risks."""
+
+    name: tuple[str, str, str]  # the labels of the model, the cohort and the outcome
+    cohort: Cohort
+    outcome: str
+    rows: pd.DataFrame
+    own: pd.DataFrame
+    score: Score | None
+
+
+def cases_of(
+    predictions: pd.DataFrame, model: str, dataset: Dataset, score: Score | None
+) -> list[Case]:
+    """Those of `Chapter.held_out`'s table that have patients with and without the outcome."""
+    cohorts, cases = {"development": dataset.development, **dataset.validation}, []
+    for (cohort, outcome), rows in predictions.groupby(["cohort", "outcome"], sort=False):
+        own = rows[rows["model"] == model]
+        if enough_patients(own, least=2):
+            name = model, COHORTS[cohort], dataset.development.outcome_labels[outcome]
+            cases.append(Case(name, cohorts[cohort], outcome, rows, own, score))
+    return sorted(cases, key=lambda case: case.name[1] != COHORTS["development"])
+
+
+def with_the_score(cases: list[Case]) -> list[Case]:
+    """The cases that have a score, each narrowed to the patients who do."""
+    narrowed = [
+        case._replace(rows=on_shared_patients(case.rows))
+        for case in cases
+        if case.rows["model"].nunique() > 1
+    ]
+    return [case for case in narrowed if enough_patients(case.rows, least=2)]
+
+
+def for_each(cases: list[Case], figures: Callable[[Case], Any]) -> pd.DataFrame:
+    """One table of every case's `figures`, which are a row or a table."""
+    found, names = {case.name: figures(case) for case in cases}, ["Model", "Cohort", "Outcome"]
+    if all(isinstance(each, pd.Series) for each in found.values()):
+        return pd.DataFrame(found).T.rename_axis(names)
+    return pd.concat(found, names=names)
+
+
+def as_published(score: str) -> str:
+    return f"{score}, as published"
+
+
+def recalibrated_name(score: str) -> str:
+    return f"{score}, recalibrated"
+
+
+def appraise(rows: pd.DataFrame) -> pd.Series:
+    """One model's AUC, Brier score and calibration, with 95% intervals and verdicts."""
+    auc = estimate_columns(auc_interval(rows).to_frame().T, "AUC")
+    brier = estimate_columns(brier_interval(rows).to_frame().T, "Brier", "brier")
+    return pd.concat([auc.iloc[0], brier.iloc[0], judge_calibration(rows)])
+
+
+def against_score(case: Case) -> pd.DataFrame:
+    """The model less the score, in AUC and in Brier score. Recalibrating changes no AUC."""
+    model, rows = case.name[0], case.rows
+    pairs = [(model, name) for name in rows["model"].unique() if name != model]
+    tables = {"AUC": compare(rows, pairs[:1]), "Brier score": compare(rows, pairs, "brier")}
+    return pd.concat(tables, names=["Measure"]).drop(columns="Patients")
+
+
+def scored_counts(case: Case, patient_level: bool) -> pd.Series:
+    """The rows that have the score, their events, and the events that it expects if it is a risk.
+
+    Where the rest of the cohort would be a small count, they are hidden.
+    """
+    assert case.score
+    rows, every = case.rows.drop_duplicates(["model", "row"]), case.cohort.outcomes[case.outcome]
+    labels = rows.drop_duplicates("row")["label"]
+    expected = rows.loc[rows["model"] == as_published(case.score.label), "risk"].sum(min_count=1)
+    counts = {"Rows": len(labels), "Events": int(labels.sum()), "Expected": expected}
+    rest = [(every == y).sum() - (labels == y).sum() for y in (0, 1)]
+    if not patient_level and any(0 < count < MIN_PATIENTS for count in rest):
+        counts = {"Rows": rounded_count(len(labels), every.count()), "Events": HIDDEN}
+    return pd.Series(counts, ["Rows", "Events", "Expected"], dtype=object)
+
+
+def sample_size(case: Case) -> pd.Series:
+    """Riley's minimum for a regression with a term for each number and each further category."""
+    cohort, labels = case.cohort, case.cohort.outcomes[case.outcome]
+    terms = sum(len(each.levels) - 1 if each.levels else 1 for each in cohort.variables.values())
+    needed = minimum_sample_size(labels.mean(), terms, auc_interval(case.own)["auc"])
+    enough = "yes" if labels.count() >= needed["rows"] else "no"
+    return pd.Series(
+        {
+            "Terms": terms,
+            "Rows": labels.count(),
+            "Events": labels.sum(),
+            "Rows needed": needed["rows"],
+            "Events needed": needed["events"],
+            "Large enough": CANNOT_BE_JUDGED if needed.hasnans else enough,
+        }
+    )
