@@ -31,30 +31,35 @@ registry:
   exclude: [R_AB_1_n, R_AB_2_n, R_AB_3_n, NA_R_1_n, NA_R_2_n, NA_R_3_n, NOT_NA_1_n, NOT_NA_2_n, NOT_NA_3_n]
   subgroups: [SEX, AGE]
   variables:
-    AGE: {label: Age, unit: years}
+    AGE: {label: Age, unit: years, range: [18, 110]}
     SEX: {type: binary, label: Male}
-    INF_ANAM: {label: Previous infarctions}
-    FK_STENOK: {label: Angina class in the last year}
-    GB: {label: Stage of hypertension}
+    INF_ANAM: {label: Previous infarctions, range: [0, 3]}
+    FK_STENOK: {label: Angina class in the last year, range: [0, 4]}
+    GB: {label: Stage of hypertension, range: [0, 3]}
+    STENOK_AN: {label: Years of angina (band), range: [0, 6]}
+    DLIT_AG: {label: Years of hypertension (band), range: [0, 7]}
+    IBS_NASL: {label: Family history of coronary disease}
     ZSN_A: {type: category, label: Previous heart failure (stage code)}
     endocr_01: {label: Diabetes}
     endocr_02: {label: Obesity}
     # A pressure of 0 is left in: it may record an arrest, not a mistake.
-    S_AD_KBRIG: {label: Systolic pressure (emergency team), unit: mmHg}
-    D_AD_KBRIG: {label: Diastolic pressure (emergency team), unit: mmHg}
-    S_AD_ORIT: {label: Systolic pressure (intensive care), unit: mmHg}
-    D_AD_ORIT: {label: Diastolic pressure (intensive care), unit: mmHg}
+    S_AD_KBRIG: {label: Systolic pressure (emergency team), unit: mmHg, range: [0, 300]}
+    D_AD_KBRIG: {label: Diastolic pressure (emergency team), unit: mmHg, range: [0, 200]}
+    S_AD_ORIT: {label: Systolic pressure (intensive care), unit: mmHg, range: [0, 300]}
+    D_AD_ORIT: {label: Diastolic pressure (intensive care), unit: mmHg, range: [0, 200]}
     O_L_POST: {label: Pulmonary oedema on admission}
     K_SH_POST: {label: Cardiogenic shock on admission}
     MP_TP_POST: {label: Atrial fibrillation on admission}
-    ant_im: {label: Anterior infarction (ECG grade)}
-    lat_im: {label: Lateral infarction (ECG grade)}
-    inf_im: {label: Inferior infarction (ECG grade)}
-    post_im: {label: Posterior infarction (ECG grade)}
+    ant_im: {label: Anterior infarction (ECG grade), range: [0, 4]}
+    lat_im: {label: Lateral infarction (ECG grade), range: [0, 4]}
+    inf_im: {label: Inferior infarction (ECG grade), range: [0, 4]}
+    post_im: {label: Posterior infarction (ECG grade), range: [0, 4]}
     IM_PG_P: {label: Right ventricular infarction}
     K_BLOOD: {label: Potassium, unit: mmol/L, range: [1, 12]}
     NA_BLOOD: {label: Sodium, unit: mmol/L, range: [100, 190]}
-    L_BLOOD: {label: White cells, unit: 10⁹/L}
-    ROE: {label: Erythrocyte sedimentation rate, unit: mm/h}
-    TIME_B_S: {label: Time from onset to hospital (band)}
+    ALT_BLOOD: {label: Alanine transaminase, range: [0, 10]}
+    AST_BLOOD: {label: Aspartate transaminase, range: [0, 10]}
+    L_BLOOD: {label: White cells, unit: 10⁹/L, range: [0.5, 100]}
+    ROE: {label: Erythrocyte sedimentation rate, unit: mm/h, range: [0, 150]}
+    TIME_B_S: {label: Time from onset to hospital (band), range: [1, 9]}
     NITR_S: {label: Intravenous nitrates}

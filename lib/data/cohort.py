@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.data.study import TIMINGS, Check, Timing, Variable
+from lib.data.study import TIMINGS, Timing, Variable
 
 
 @dataclass(frozen=True)
@@ -57,25 +57,14 @@ class Cohort:
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Something that would make a study wrong. `problem` completes "column X ..."."""
-
-    check: Check
-    column: str
-    problem: str
-    cohort: str = "development"
-
-
-@dataclass(frozen=True)
 class Dataset:
     """The development cohort, and the validation cohorts among "external" and "later".
 
-    `doubts` are those that only the values as written can raise, and `remarks` are for `check`.
+    `remarks` are for `check`.
     """
 
     development: Cohort
     validation: dict[str, Cohort]
-    doubts: list[Problem] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def only(self, variables: list[str]) -> "Dataset":

@@ -1,29 +1,27 @@
 """The commented study file that `riskbook init` prints. It lists no rare value of the table."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from lib.base.arrays import Array
 from lib.data.checks import MIN_EVENTS
-from lib.data.cohort import Problem
+from lib.data.draft_variables import draft_variables, missing_signs
+from lib.data.outcomes import not_known, read_outcomes, settle_outcome
+from lib.data.problems import Problem, rows_of
 from lib.data.read import read_table
-from lib.data.study import Variable
-from lib.data.suspect_columns import gives_away, named_like_id, wrong_kind
+from lib.data.study import Outcome
+from lib.data.suspects.columns import wrong_kind
+from lib.data.suspects.names import named_like_id, named_like_patient, named_like_score
+from lib.data.suspects.rows import copied_rows, copies, repeated_patients
 from lib.data.table import Table, column_key
-from lib.data.values import plain_spelling, to_flags
-from lib.data.variables import infer_type, read_variable, settle
+from lib.data.values import Unreadable, plain_spelling, to_flags, to_measurements
+from lib.data.yaml_keys import flow, quote
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
-
-_PATIENT_NAME = re.compile(r"patient|subject|person|mrn|nhs|(\b|_)(pt|urn?)(\b|_)", re.IGNORECASE)
-_MISSING_SIGNS = ("?", "-", "--", "*", "#div/0!", "#value!")
-_MISSING_NUMBERS = {"-1", "-9", "-99", "-999", "-9999"}
 
 
 def draft_study(table: Path, outcomes: list[str], text: str | None = None) -> str:
@@ -36,29 +34,18 @@ def draft_study(table: Path, outcomes: list[str], text: str | None = None) -> st
     outcomes = list({column_key(name): name for name in outcomes}.values())
     taken = {column_key(name) for name in [*outcomes, text] if name}
     others = [name for name in source.cells if column_key(name) not in taken]
-    source = replace(source, missing=_missing_signs(source, [*others, *outcomes]))
+    source = replace(source, missing=missing_signs(source, [*others, *outcomes]))
     doubts = {name: doubt for name in others if (doubt := wrong_kind(source.column(name)))}
-    id, patient = _guess_keys(source, others, doubts)
+    # Copies would hide the id, and pass for the visits of one patient.
+    distinct = source.take(~copies(source))
+    id = source.key or _guess_id(distinct, others, doubts)
+    patient = _guess_patient(distinct, others, outcomes, [name for name in (id, text) if name])
     patients = pd.factorize(source.text(patient))[0] if patient else np.arange(len(source))
     drafted = {name: _outcome(source, name, patients) for name in outcomes}
     labels = pd.DataFrame({name: flags for name, (_, flags) in drafted.items()})
-    shared = [
-        f"  path: {_quote(Path(table).as_posix())}",
-        f"  id: {_quote(id)}  # a guess" if id else "  # id: COLUMN  # without it, row numbers",
-        f"  patient: {_quote(patient)}  # a guess"
-        if patient
-        else "  # patient: COLUMN  # name it if a patient can have several rows",
-    ]
-    if source.missing:
-        shared.append(f"  missing: [{', '.join(map(_quote, source.missing))}]  # not recorded")
-    excluded, variables = [], []
-    for name in others:
-        if name not in (id, patient):
-            line, reason = _predictor(source, name, doubts.get(name), labels)
-            if reason:
-                excluded.append(f"    - {_quote(name)}  # {reason}")
-            else:
-                variables.append(line)
+    shared = [f"  path: {quote(Path(table).as_posix())}", *_rows(source, id, patient)]
+    others = [name for name in others if name not in (id, patient)]
+    variables, excluded = draft_variables(source, others, doubts, labels)
     if not (variables or text):
         raise InputError(
             f"{table} has no column that could be a predictor. If it holds notes, name their "
@@ -66,100 +53,106 @@ def draft_study(table: Path, outcomes: list[str], text: str | None = None) -> st
         )
     lines = [
         "# A draft. Read every line, then run `riskbook check` on this file.",
-        f"title: {_quote(Path(table).name.split('.')[0] or 'Risk study')}",
+        f"title: {quote(Path(table).name.split('.')[0] or 'Risk study')}",
     ]
     if variables:
-        excluded += [f"    - {_quote(text)}  # the notes"] if text else []
-        lines += ["registry:", *shared, "  outcomes:  # the first is the headline outcome"]
+        excluded |= {name: why.split(". ")[0] for name, why in source.ambiguous.items()}
+        excluded |= {text: "the notes"} if text else {}
+        lines += ["registry:", *shared, *_scores(source, [n for n in others if n in variables])]
+        lines += ["  outcomes:  # the first is the headline outcome"]
         lines += [f"    - {line}" for line, _ in drafted.values()]
-        lines += ["  exclude:  # add whatever is known only after the outcome", *excluded]
+        lines += ["  exclude:  # add whatever is known only after the outcome"]
+        lines += [f"    - {quote(name)}  # {reason}" for name, reason in excluded.items()]
         lines += [
             "  # Each may also have a label, a unit, a range, and a timing (before, during or",
-            "  # after surgery; before is assumed). Numbers that are codes need `type: category`.",
+            "  # after surgery; before is assumed).",
             "  variables:",
-            *variables,
+            *(f"    {line}" for each in variables.values() for line in each),
         ]
     if text:
-        lines += ["notes:", *shared, f"  text: {_quote(text)}"]
+        lines += ["notes:", *shared, f"  text: {quote(text)}"]
         lines += [f"  outcome: {drafted[outcomes[0]][0]}"]
         if outcomes[1:]:
             lines.append("  # Notes have one outcome. To join several: {name: any, any_of: [...]}")
     return "\n".join(lines) + "\n"
 
 
-def _quote(text: str) -> str:
-    if re.fullmatch(r"[A-Za-z][\w./-]*", text) and yaml.safe_load(text) == text:
-        return text
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=np.inf).strip()
+def _rows(table: Table, id: str | None, patient: str | None) -> list[str]:
+    """The keys that say what a row is."""
+    lines = [
+        f"  id: {quote(id)}  # a guess" if id else "  # id: COLUMN  # without it, row numbers",
+        f"  patient: {quote(patient)}  # a guess"
+        if patient
+        else "  # patient: COLUMN  # name it if a patient can have several rows",
+    ]
+    if table.missing:
+        lines.append(f"  missing: {flow(table.missing)}  # not recorded")
+    if table.hidden_rows:
+        hidden = rows_of(len(table.hidden_rows))
+        lines.append(f"  # hidden_rows: drop  # TO SETTLE: keep or drop the hidden {hidden}")
+    if copied_rows(table, id):
+        lines.append("  # duplicate_rows: drop  # TO SETTLE: some rows are copies of others")
+    return lines
 
 
-def _missing_signs(table: Table, names: list[str]) -> list[str]:
-    """Signs that stand among numbers or answers. Alone with "+", a "-" is an answer itself."""
-    found: set[str] = set()
-    for name in names:
-        values = {value.lower() for value in table.column(name).values}
-        signs = values.intersection(_MISSING_SIGNS) - ({"-", "--"} if "+" in values else set())
-        if signs - found:
-            column = replace(table, missing=list(signs)).column(name)
-            found |= signs if infer_type(column) != "category" else set()
-    return sorted(found)
-
-
-def _guess_keys(
-    table: Table, names: list[str], doubts: dict[str, Problem]
-) -> tuple[str | None, str | None]:
-    """The id, which is unique, and the patient, which is named like one."""
+def _guess_id(table: Table, names: list[str], doubts: dict[str, Problem]) -> str | None:
+    """A column that is unique. One that is named like a patient's number is the last choice."""
     keys = [
         name
         for name in names
         if (doubts[name].check == "identifier" if name in doubts else named_like_id(name))
     ]
-    keys.sort(key=lambda name: (not named_like_id(name), bool(_PATIENT_NAME.search(name))))
+    keys.sort(key=lambda name: (not named_like_id(name), named_like_patient(name)))
     cells = {name: table.text(name).str.strip() for name in keys}
-    id = next((n for n in keys if cells[n].is_unique and (cells[n] != "").all()), None)
-    people = [name for name in keys if name != id and _PATIENT_NAME.search(name)]
-    return id, next((n for n in people if cells[n].nunique() > len(table) / 10), None)
+    return next((name for name in keys if cells[name].is_unique and all(cells[name])), None)
+
+
+def _guess_patient(
+    table: Table, names: list[str], outcomes: list[str], ignored: list[str]
+) -> str | None:
+    if repeated := repeated_patients(table, outcomes, ignored):
+        return repeated.column
+    named = [name for name in names if named_like_patient(name) and name not in ignored]
+    return next((name for name in named if table.text(name).nunique() > len(table) / 10), None)
+
+
+def _scores(table: Table, names: list[str]) -> list[str]:
+    lines = []
+    for name in filter(named_like_score, names):
+        try:
+            numbers = to_measurements(table.column(name).values, table.decimal)
+        except Unreadable:
+            continue
+        numbers = numbers[numbers >= 0]
+        if len(numbers) > 5:
+            whole = (numbers == numbers.round()).all() or numbers.max() > 100
+            scale = "points" if whole else "percent" if numbers.max() > 1 else "probability"
+            score = flow({"column": name, "scale": scale})
+            lines.append(f"  # score: {score}  # to compare with it, not use it as a predictor")
+    return lines
 
 
 def _outcome(table: Table, name: str, patients: Array) -> tuple[str, Array]:
     """Its line, and the labels by which give-away columns are sought."""
     column = table.column(name)
-    keys = [plain_spelling(value) for value in column.values]
-    if not keys:
+    if not column.values:
         raise InputError(f"{table.path}, column {name!r} is empty. Name another with --outcome.")
-    if not np.isnan(to_flags(keys)).any():
-        flags = column.read(to_flags)
+    guess, problem = settle_outcome(table, Outcome(name=name))
+    flags = read_outcomes(table, [guess])[0].get(name, pd.Series(np.nan, range(len(table))))
+    flags = flags.to_numpy()
+    if not problem:
         few = min(len(np.unique(patients[flags == flag])) for flag in (0, 1)) < MIN_EVENTS
-        return _quote(name) + ("  # TO SETTLE: too few events for the folds" if few else ""), flags
+        return quote(name) + ("  # TO SETTLE: too few events for the folds" if few else ""), flags
+    plain = guess.date_recorded or (guess.positive and all(to_flags(guess.positive) == 1))
+    if plain and all(to_flags(guess.negative) == 0) and all(map(not_known, guess.unknown)):
+        return f"{flow(guess.model_dump(exclude_defaults=True))}  # a guess", flags
+    keys = [plain_spelling(value) for value in column.values]
     pairs = zip(column.codes, patients, strict=True)
     held = Counter(key for key, _ in {(keys[code], who) for code, who in pairs if code >= 0})
     common = sorted(key for key in held if held[key] >= MIN_PATIENTS)[:20]
-    shown = [*map(_quote, common), *(["rarer ones"] if len(common) < len(held) else [])]
-    usual = max(sorted(held), key=held.__getitem__)
+    shown = [*map(quote, common), *(["rarer ones"] if len(common) < len(held) else [])]
     return (
-        f"{{name: {_quote(name)}, positive: []}}  # TO SETTLE: list the values that are events, "
-        f"from: {', '.join(shown)}",
-        column.read(lambda _: np.array([key != usual for key in keys], dtype=float)),
+        f"{{name: {quote(name)}, positive: []}}  # TO SETTLE: list the values that are events "
+        f"(and any `unknown`), from: {', '.join(shown)}",
+        flags,
     )
-
-
-def _predictor(
-    table: Table, name: str, doubt: Problem | None, labels: pd.DataFrame
-) -> tuple[str, str | None]:
-    """Its line under `variables`, or the reason to exclude it."""
-    column = table.column(name)
-    if doubt or not column.values:
-        return "", doubt.problem if doubt else "is empty"
-    variable = settle(column, Variable(), None)
-    line = f"    {_quote(name)}: {{type: {variable.type}}}"
-    try:
-        values = pd.Series(read_variable(column, variable).values)
-    except InputError:
-        # The message quotes a cell, which does not belong in a file that gets passed around.
-        return f"{line}  # TO SETTLE: not all are numbers; `riskbook check` names the row", None
-    if doubt := gives_away(name, values, labels):
-        return "", doubt.problem
-    negative = {plain_spelling(value) for value in column.values if value.startswith("-")}
-    if variable.type == "number" and len(negative) == 1 and negative <= _MISSING_NUMBERS:
-        line += f"  # if {negative.pop()} means not recorded, add it to `missing`"
-    return line, None

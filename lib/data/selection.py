@@ -1,31 +1,47 @@
 """Which rows make each cohort, with a count after every exclusion."""
 
 import datetime
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
-from lib.data.filters import MISSING_FIX, among, passes, read_dates
-from lib.data.read import read_table
+from lib.data.column_map import read_mapped
+from lib.data.dates import to_offsets
+from lib.data.filters import passes, read_dates
+from lib.data.outcomes import read_outcomes, settle_outcome, source_columns, sources
+from lib.data.problems import Problem, Problems, noting, refuse, rows_of, some
 from lib.data.study import Notes, Outcome, Registry
-from lib.data.table import Table, column_key, found_in
-from lib.data.values import parse, plain_spelling
+from lib.data.suspects.rows import copied_rows, copies
+from lib.data.table import Table, found_in
+from lib.data.values import plain_spelling
 from lib.errors import InputError
 
 NOTE_WINDOW_DAYS = 30
+# Many patients have "Routine CABG" for a note. Only a longer one is a sign of copying.
+SHORTEST_COPY = 100
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The rows of one table that are still in a cohort."""
+    """The rows of one table that are still in a cohort.
+
+    `sources` say how its outcomes' columns are read, and `unlabelled` has the rows with no outcome.
+    """
 
     table: Table
     ids: pd.Series
     patients: pd.Series
     flow: tuple[tuple[str, int, int], ...] = ()
+    sources: Mapping[str, Outcome] = field(default_factory=dict)
+    unlabelled: Table | None = None
+
+    def outcomes(self, section: Registry | Notes) -> tuple[pd.DataFrame, pd.DataFrame]:
+        variables = getattr(section, "variables", None)
+        return read_outcomes(self.table, section.outcomes, variables, self.sources)
 
     def keep(self, step: str, mask: Array | pd.Series) -> "Selection":
         mask = np.asarray(mask)
@@ -36,16 +52,24 @@ class Selection:
             )
         patients = self.patients[mask]
         flow = (*self.flow, (step, len(patients), patients.nunique()))
-        return Selection(self.table.take(mask), self.ids[mask], patients, flow)
+        table, ids = self.table.take(mask), self.ids[mask]
+        return replace(self, table=table, ids=ids, patients=patients, flow=flow)
 
 
-def select(section: Registry | Notes) -> dict[str, Selection]:
-    """The "development" rows, then any "external" and "later" ones."""
+def select(section: Registry | Notes, problems: Problems | None = None) -> dict[str, Selection]:
+    """The "development" rows, then any "external" and "later" ones.
+
+    Given `problems`, it adds to them and carries on where it can. Otherwise it refuses.
+    """
+    found = [] if problems is None else problems
     text = section.text if isinstance(section, Notes) else None
-    rows = _eligible(section.path, section, external=False)
+    rows = _eligible(section.path, section, "development", found)
     cohorts = {"development": rows}
     if section.external:
-        cohorts["external"] = _eligible(section.external, section, external=True)
+        with noting(found):
+            cohorts["external"] = _eligible(section.external, section, "external", found)
+    if problems is None:
+        refuse(section, found)
     if section.date and section.validate_from:
         cohorts |= _split(rows, section.date, section.validate_from, text)
     if text:
@@ -59,90 +83,102 @@ def select(section: Registry | Notes) -> dict[str, Selection]:
     return cohorts
 
 
-def source_columns(outcomes: list[Outcome]) -> list[str]:
-    """The columns that outcomes are read from. A composite may build on an earlier one."""
-    columns, composites = [], []
-    for outcome in outcomes:
-        columns += [name for name in outcome.any_of or [outcome.name] if name not in composites]
-        if outcome.any_of:
-            composites.append(outcome.name)
-    return list(dict.fromkeys(columns))
-
-
-def read_outcomes(table: Table, outcomes: list[Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The outcomes that a table collected, and the components of composite ones.
-
-    A composite is unknown where no component is positive and one is unknown. It is not collected
-    if a component is not: only its events could be known, which would bias every figure.
-    """
-    positives = {column_key(outcome.name): outcome.positive for outcome in outcomes}
-    known = {
-        name: _read_flags(table, name, positives.get(column_key(name), []))
-        for name in source_columns(outcomes)
-        if name in table
-    }
-    known = {name: flags for name, flags in known.items() if not np.isnan(flags).all()}
-    found = {}
-    components: dict[str, Array] = {}
-    for outcome in outcomes:
-        names = outcome.any_of or [outcome.name]
-        if all(name in known for name in names):
-            components |= {name: known[name] for name in outcome.any_of}
-            parts = np.stack([known[name] for name in names])
-            flags = np.where((parts == 1).any(axis=0), 1.0, parts.max(axis=0))
-            known[outcome.name] = found[outcome.name] = flags
-    index = pd.RangeIndex(len(table))
-    return pd.DataFrame(found, index), pd.DataFrame(components, index)
-
-
-def _read_flags(table: Table, name: str, positive: list[str]) -> Array:
-    column = table.column(name, keep=positive)
-    if positive:
-        return column.read(lambda values: among(values, positive))
-    fix = f"{MISSING_FIX}, or list the events as {{name: {name}, positive: [...]}}"
-    return column.read(lambda values: parse(values, "binary"), fix)
-
-
-def _eligible(path: Path, section: Registry | Notes, external: bool) -> Selection:
-    sources = source_columns(section.outcomes)
-    text = section.text if isinstance(section, Notes) else None
+def _eligible(path: Path, section: Registry | Notes, cohort: str, problems: Problems) -> Selection:
+    external = cohort == "external"
+    table = _read(path, section, external)
     note_date = section.note_date if isinstance(section, Notes) else None
-    table = read_table(path, [section.id, text, *sources], section.missing)
-    table.require("text", [text])
-    table.require("include", section.include)
-    if not external:
-        table.require("outcome" if text else "outcomes", sources)
-        table.require("subgroups", section.subgroups)
-        for key in ("id", "patient", "date", "note_date"):
-            table.require(key, [getattr(section, key, None)])
-        table.require("score", [section.score_column])
-    by_date = note_date in table
-    ids = patients = table.ids(section.id if section.id in table else None, unique=not by_date)
-    if section.patient and section.patient in table:
-        # A row with no patient stands alone, and its id must not be taken for another's number.
-        unknown = table.column(section.patient).codes < 0
-        patients = table.text(section.patient).str.strip()
-        patients = patients.groupby(patients.str.lower()).transform("first")
-        patients = patients.mask(unknown, "id " + ids)
-    rows = Selection(table, ids, patients).keep("Rows read", np.ones(len(table), bool))
-    if note_date and section.date and by_date:
+    key = section.id if section.id in table else None
+    ids = table.ids(key, unique=False)
+    rows = Selection(table, ids, _patients(table, section.patient, ids))
+    rows = rows.keep("Rows read", np.ones(len(table), bool))
+    rows, found = _real_rows(rows, section, key)
+    if note_date and section.date and note_date in table:
         table.require("date", [section.date])
         rows = latest_notes(rows, section.date, note_date)
+    else:
+        with noting(problems):
+            rows.table.ids(key)
     for name, wanted in section.include.items():
-        rows = rows.keep(f"Included by {name}", passes(rows.table, name, wanted) == 1)
-    outcomes, _ = read_outcomes(rows.table, section.outcomes)
-    absent = [outcome.name for outcome in section.outcomes if outcome.name not in outcomes]
-    if outcomes.empty or (absent and not external):
+        with noting(problems):
+            passed = passes(rows.table, name, wanted, section.variable(name))
+            rows = rows.keep(f"Included by {name}", passed == 1)
+    settled = {}
+    for name, source in sources(section.outcomes).items():
+        if name in table:
+            settled[name], problem = settle_outcome(rows.table, source)
+            found += [problem] if problem else []
+    problems += [replace(problem, cohort=cohort) for problem in found]
+    outcomes, _ = replace(rows, sources=settled).outcomes(section)
+    known = outcomes.notna()
+    absent = [each.name for each in section.outcomes if not known.filter([each.name]).any().any()]
+    if len(absent) == len(section.outcomes) or (absent and not external):
         raise InputError(
             f"{path}: no row has a value for outcome {absent[0]!r}. Fill in its columns, or "
             f"remove {'`external`' if external else 'it'} from the study file."
         )
-    return rows.keep("Outcome recorded", outcomes.notna().any(axis=1))
+    labelled = known.any(axis=1).to_numpy()
+    unlabelled = None if labelled.all() else rows.table.take(~labelled)
+    return replace(rows, sources=settled, unlabelled=unlabelled).keep("Outcome recorded", labelled)
+
+
+def _read(path: Path, section: Registry | Notes, external: bool) -> Table:
+    """The table, refused with every column that the section names and it lacks."""
+    text, note_date = (getattr(section, key, None) for key in ("text", "note_date"))
+    outcomes = source_columns(section.outcomes)
+    expected = [section.id, text, *outcomes, *section.include]
+    columns = section.external_columns if external else None
+    table = read_mapped(path, columns, expected, section.missing, merge_records=not note_date)
+    named = {"text": [text], "include": list(section.include)}
+    if not external:
+        named["include"] += [name for outcome in section.outcomes for name in outcome.include]
+        named |= {"outcome" if text else "outcomes": outcomes, "score": [section.score_column]}
+        named |= {key: [getattr(section, key, None)] for key in ("id", "patient", "date")}
+        named |= {key: getattr(section, key, []) for key in ("subgroups", "exclude", "variables")}
+        sets = getattr(section, "variable_sets", {}).values()
+        named |= {"note_date": [note_date], "variable_sets": [n for each in sets for n in each]}
+    errors: Problems = []
+    for key, names in named.items():
+        for name in names:
+            with noting(errors):
+                table.require(key, [name])
+    refuse(section, errors)
+    return table
+
+
+def _patients(table: Table, name: str | None, ids: pd.Series) -> pd.Series:
+    if name is None or name not in table:
+        return ids
+    patients = table.text(name).str.strip()
+    patients = patients.groupby(patients.str.lower()).transform("first")
+    # A row with no patient stands alone, and its id must not be taken for another's number.
+    return patients.mask(table.column(name).codes < 0, "id " + ids)
+
+
+def _real_rows(
+    rows: Selection, section: Registry | Notes, key: str | None
+) -> tuple[Selection, list[Problem]]:
+    """Without hidden and copied rows, if the study says so. It must say, if there are any."""
+    problems, hidden = [], list(rows.table.hidden_rows)
+    if hidden and section.hidden_rows == "drop":
+        rows = rows.keep("Not hidden in the workbook", ~rows.ids.index.isin(hidden))
+    elif hidden and section.hidden_rows is None:
+        problem = f"has {rows_of(len(hidden))} hidden or filtered out: {some(hidden)}"
+        fix = "Say whether to `keep` or `drop` them"
+        problems.append(Problem(None, "", problem, fix, line="hidden_rows: drop"))
+    # Short notes repeat, so there a copy has the same id too.
+    any_id = isinstance(section, Registry)
+    if section.duplicate_rows is None and (copied := copied_rows(rows.table, key, any_id)):
+        problems.append(copied)
+    elif section.duplicate_rows != "drop":
+        return rows, problems
+    return rows.keep("Not a copy of a row", ~copies(rows.table, key if any_id else None)), problems
 
 
 def latest_notes(rows: Selection, date: str, note_date: str) -> Selection:
     """A note dated the day of surgery may follow it, so it counts only if times show otherwise."""
     surgery, written = read_dates(rows.table, date), read_dates(rows.table, note_date)
+    zones = [rows.table.column(name).read(to_offsets) for name in (date, note_date)]
+    written = written + np.nan_to_num(zones[0] - zones[1]).astype("timedelta64[m]")
     day = "datetime64[D]"
     days = surgery.astype(day) - written.astype(day)
     timed = written != written.astype(day)
@@ -175,8 +211,9 @@ def _split(
 
 
 def _wording(rows: Selection, text: str) -> pd.Series:
-    """Notes that differ only in case or spacing are identical. Blank ones are not."""
-    return rows.table.text(text).map(lambda note: plain_spelling(note) or None)
+    """Notes that differ only in case or spacing are identical. Short ones are not."""
+    wording = rows.table.text(text).map(plain_spelling)
+    return wording.where(wording.str.len() >= SHORTEST_COPY)
 
 
 def join_patients(patients: pd.Series, shared: pd.Series) -> pd.Series:

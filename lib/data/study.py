@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
-from lib.data.values import plain_spelling, to_flags
+from lib.data.values import column_key, plain_spelling, to_flags
 from lib.data.yaml_keys import Keys, Names, as_list, read_yaml, short_for
 from lib.paths import MOCK_STUDY
 
@@ -22,6 +22,8 @@ Check = Literal[
     "free_text",
     "unit",
     "missing_code",
+    "implausible",
+    "empty",
     "repeated_patients",
     "unread_notes",
     "few_events",
@@ -173,6 +175,11 @@ class Section(Keys):
     @property
     def score_column(self) -> str | None:
         return self.score.column if self.score else None
+
+    def variable(self, name: str) -> Variable:
+        """What the section declares about a column."""
+        declared = getattr(self, "variables", {}).items()
+        return next((v for key, v in declared if column_key(key) == column_key(name)), Variable())
 
     @model_validator(mode="after")
     def _keys_that_need_others(self) -> Self:

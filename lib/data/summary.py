@@ -7,8 +7,13 @@ import pandas as pd
 
 from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort, Dataset
-from lib.data.study import Section, Study
+from lib.data.study import Notes, Section, Study
+from lib.data.suspects.notes import beyond_the_papers_networks
 from lib.privacy import MIN_PATIENTS
+from lib.stats.clinical import minimum_sample_size
+
+# From a modest model of surgical risk to a good one.
+_AUCS = (0.7, 0.8)
 
 
 def summarise(study: Study) -> str:
@@ -20,6 +25,8 @@ def summarise(study: Study) -> str:
             path = section.external if role == "external" else section.path
             parts.append(f"{name.capitalize()}, {role} cohort: {len(cohort):,} rows of {path}")
             parts += [textwrap.indent(part, "  ") for part in _cohort(cohort, dataset)]
+        if name == "registry":
+            parts.append(_sample_size(study, dataset.development))
         if remarks := _remarks(study, section, dataset):
             parts.append("\n".join([f"{name.capitalize()}, to note:", *remarks]))
     return "\n\n".join([*parts, "Nothing is unsettled."])
@@ -65,8 +72,38 @@ def _values(cohort: Cohort, name: str) -> str:
     return f"median {values.median():g}, {extent}"
 
 
+def affordable_terms(labels: pd.Series, auc: float) -> int:
+    """The most terms for which these rows meet Riley's criteria, given the model's true AUC."""
+    many = 10_000  # The rows needed grow in proportion to the terms, and are rounded up.
+    needs = minimum_sample_size(labels.mean(), many, auc)
+    if labels.count() < needs["for_overall_risk"]:
+        return 0
+    return int(many * labels.count() / needs["rows"])
+
+
+def _sample_size(study: Study, cohort: Cohort) -> str:
+    variables = [cohort.variables[name] for name in cohort.known_at(study.predict_at)]
+    terms = sum(len(variable.levels) - 1 if variable.levels else 1 for variable in variables)
+    table = pd.DataFrame({"outcome": list(cohort.outcomes)})
+    for auc in _AUCS:
+        table[f"if the AUC is {auc}"] = [
+            affordable_terms(labels, auc) for _, labels in cohort.outcomes.items()
+        ]
+    text = (
+        f"Terms that the events can afford, by Riley's criteria. The {len(variables)} predictors "
+        f"take at least {terms}."
+    )
+    if table.iloc[:, -1].min() < terms:
+        text += (
+            " Where that is more, exclude the weakest on clinical grounds, or expect overfitting."
+        )
+    return f"{textwrap.fill(text, 100)}\n\n{textwrap.indent(_aligned(table), '  ')}"
+
+
 def _remarks(study: Study, section: Section, dataset: Dataset) -> list[str]:
     cohort, remarks = dataset.development, list(dataset.remarks)
+    if isinstance(section, Notes):
+        remarks += beyond_the_papers_networks(cohort.data["text"])
     known = cohort.known_at(study.predict_at)
     lists = {
         "No timing, so taken as known before surgery": [
@@ -88,7 +125,8 @@ def _remarks(study: Study, section: Section, dataset: Dataset) -> list[str]:
 
 
 def _listed(title: str, names: Iterable[str]) -> str:
-    text = f"{title}: {', '.join(names)}."
+    shown = (repr(name) if "," in name else name for name in names)
+    text = f"{title}: {', '.join(shown)}."
     return textwrap.fill(text, 98, subsequent_indent="  ", break_on_hyphens=False)
 
 
@@ -97,6 +135,8 @@ def _aligned(table: pd.DataFrame) -> str:
     for name, values in table.items():
         counts = values.dtype.kind == "i"
         cells = [str(name), *(f"{value:,}" if counts else value for value in values)]
+        if name in ("variable", "set to missing or pooled"):
+            cells = [cell if len(cell) <= 40 else f"{cell[:37]}..." for cell in cells]
         pad = str.rjust if counts or name in ("rate", "missing") else str.ljust
         columns.append([pad(cell, max(map(len, cells))) for cell in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

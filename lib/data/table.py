@@ -11,13 +11,8 @@ import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
-from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Unreadable, plain_spelling
+from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Unreadable, column_key, plain_spelling
 from lib.errors import InputError
-
-
-def column_key(name: str) -> str:
-    """Column names match whatever their case, and whether they use spaces or underscores."""
-    return plain_spelling(name).replace(" ", "_")
 
 
 def _plain_numbers(keys: pd.Index, mark: str) -> Array:

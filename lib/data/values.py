@@ -13,6 +13,8 @@ from lib.base.arrays import Array
 
 # "None" and "unknown" are left out on purpose: both are real categories in registries.
 USUAL_MISSING = frozenset({"", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>", ".", r"\n"})
+# Numbers that registries use for "not recorded", "not asked" and the like.
+MISSING_NUMBER = re.compile(r"-[1-9]|-?(9+[789]|88+|77+|9+\.9+)|[789]|666+")
 ZERO_FRACTION = r"^(-?\d+)[.,]0{1,2}$"
 
 _ZERO_FRACTION = re.compile(ZERO_FRACTION)
@@ -60,6 +62,11 @@ def plain_spelling(text: str) -> str:
     ('mitral valve', '2')
     """
     return _ZERO_FRACTION.sub(r"\1", " ".join(unicodedata.normalize("NFKC", text).split())).lower()
+
+
+def column_key(name: str) -> str:
+    """Column names match whatever their case, and whether they use spaces or underscores."""
+    return plain_spelling(name).replace(" ", "_")
 
 
 def decimal_marks(value: str) -> str:

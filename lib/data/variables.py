@@ -45,6 +45,8 @@ def infer_type(column: Column) -> str:
     if len(column.values) < 50 and not (only_f or np.isnan(to_flags(column.values)).any()):
         return "binary"
     sample = column.values[:1000]
+    if len(sample) < 10 and set(map(plain_spelling, sample)) == {"1", "2"}:
+        return "category"  # As a number, it would take a later table's 0 without complaint.
     if any(re.fullmatch(r"0+[1-9]\d*", value) for value in sample):
         return "category"
     try:
@@ -94,20 +96,19 @@ def labelled(values: list[str], variable: Variable) -> list[str]:
     return [labels.get(plain_spelling(value), value) for value in values] if labels else values
 
 
+def parse_values(values: list[str], variable: Variable, decimal: str = ".") -> Array:
+    """A number, a flag or a place in `levels` for each. NaN for an unknown code or category."""
+    texts = labelled(values, variable)
+    if variable.type == "binary" and variable.codes:
+        # Where 2 means no, 0 is not another way to say it.
+        coded = set(map(plain_spelling, variable.codes))
+        known = [value.isalpha() or plain_spelling(value) in coded for value in values]
+        return np.where(known, to_flags(texts), np.nan)
+    return parse(texts, variable.type, variable.levels, decimal, variable.unit, variable.at_limit)
+
+
 def _parsed(column: Column, variable: Variable, fix: str = _FIX) -> Array:
-    """A number, a flag or a place in `levels` for each row. NaN for an unknown code or category."""
-
-    def parser(values: list[str]) -> Array:
-        texts = labelled(values, variable)
-        if variable.type == "binary" and variable.codes:
-            # Where 2 means no, 0 is not another way to say it.
-            coded = set(map(plain_spelling, variable.codes))
-            known = [value.isalpha() or plain_spelling(value) in coded for value in values]
-            return np.where(known, to_flags(texts), np.nan)
-        decimal, unit = column.table.decimal, variable.unit
-        return parse(texts, variable.type, variable.levels, decimal, unit, variable.at_limit)
-
-    return column.read(parser, fix)
+    return column.read(lambda values: parse_values(values, variable, column.table.decimal), fix)
 
 
 def read_column(table: Table, name: str, variable: Variable, fix: str = _FIX) -> Typed:

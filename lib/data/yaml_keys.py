@@ -3,7 +3,6 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -57,13 +56,24 @@ def quote(text: str) -> str:
     ('age', '999', '"EF, %"')
     """
     word = re.fullmatch(r"[A-Za-z][\w./-]*", text) and yaml.safe_load(text) == text
-    if word or re.fullmatch(r"-?(0|[1-9]\d*)", text):
+    if word or re.fullmatch(r"-?(0|[1-9]\d*)(\.\d*[1-9])?", text):
         return text
     return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).strip()
 
 
-def listed(texts: Iterable[str]) -> str:
-    return f"[{', '.join(map(quote, texts))}]"
+def flow(value: Any) -> str:
+    """A value as one line of YAML.
+
+    >>> flow({"range": (0.5, 20.0), "missing": ["?"], "at_limit": True})
+    '{range: [0.5, 20], missing: ["?"], at_limit: true}'
+    """
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{quote(key)}: {flow(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(flow, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.10g}" if isinstance(value, int | float) else quote(str(value))
 
 
 def _as_written(loader: yaml.SafeLoader, node: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lib.base.arrays import Array
-from lib.data.suspect_columns import unit_shift
+from lib.data.suspects.columns import unit_shift
 from lib.data.table import Table, column_key
 from lib.data.variables import POOLED, Typed, read_column
 from lib.errors import InputError

@@ -11,9 +11,9 @@ from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.catalogue import listing
 from lib.data.cohort import Cohort
-from lib.data.selection import source_columns
+from lib.data.outcomes import source_columns
 from lib.data.study import Notes, Registry, Study, Variable
-from lib.data.suspect_columns import quartiles
+from lib.data.suspects.columns import quartiles
 from lib.privacy import MIN_PATIENTS, show_share
 from lib.saved.card import INTENDED_USE, Card, OutcomeCard, VariableCard, column_digest
 from lib.saved.inclusion import FilterSaver

@@ -14,7 +14,7 @@ from lib.data.filters import among, passes
 from lib.data.names import mask_names
 from lib.data.selection import Selection, select
 from lib.data.study import Filter, Notes, Registry, Study, Variable
-from lib.data.suspect_columns import named_like_id
+from lib.data.suspects.names import named_like_id
 from lib.data.table import Table, column_key
 from lib.data.variables import labelled
 from lib.privacy import MIN_PATIENTS

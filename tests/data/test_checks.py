@@ -10,7 +10,7 @@ import pytest
 from lib.data.checks import require_sound
 from lib.data.study import load_study
 from lib.data.summary import summarise
-from lib.data.suspect_columns import gives_away
+from lib.data.suspects.columns import gives_away
 from lib.errors import InputError
 
 ROWS = np.arange(300)

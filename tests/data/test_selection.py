@@ -83,15 +83,19 @@ def test_several_notes_need_dates(study_of):
         load_notes(study_of("id,note,death\n1,a,0\n1,b,0\n", text="note"))
 
 
-def test_identical_notes_share_a_patient_at_any_remove(study_of):
-    table = "id,mrn,note,death\n1,a,x y,0\n2,b,X  Y,1\n3,b,z,0\n4,c,z,0\n5,d,,0\n6,e,,1\n"
+def test_long_identical_notes_share_a_patient_at_any_remove(study_of):
+    x, y = "x y " * 30, "z " * 60
+    table = f"id,mrn,note,death\n1,a,{x},0\n2,b,{x.upper()} ,1\n3,b,{y},0\n4,c,{y},0\n5,d,,0\n"
+    table += "6,e,,1\n7,f,Routine CABG,0\n8,g,Routine CABG,0\n"
     cohort = load_notes(study_of(table, text="note", patient="mrn")).development
-    assert "".join(cohort.patients) == "aaaade"
+    assert "".join(cohort.patients) == "aaaadefg"
 
 
-def test_development_notes_are_not_validated_on(study_of):
-    table = "id,day,note,death\n1,2020-01-01,x,0\n2,2024-01-01,X,1\n3,2024-01-01,y,1\n"
-    external = "id,note,death\n7,x,0\n8,z,1\n"
+def test_long_development_notes_are_not_validated_on(study_of):
+    long = "x " * 60
+    table = f"id,day,note,death\n0,2020-01-01,AVR,1\n1,2020-01-01,{long},0\n"
+    table += f"2,2024-01-01,{long.upper()},1\n3,2024-01-01,AVR,1\n"
+    external = f"id,note,death\n7,{long},0\n8,AVR,1\n"
     study = study_of(table, external, text="note", date="day", validate_from="2023-01-01")
     validation = load_notes(study).validation
     assert {name: c.ids.tolist() for name, c in validation.items()} == {

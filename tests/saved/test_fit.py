@@ -90,12 +90,14 @@ def test_a_category_that_the_linked_rows_lack_is_reported_as_unseen(fit, predict
     patients = pd.read_csv(STUDY / "patients.csv")
     patients[patients["operation"] != "Valve"].to_csv(tmp_path / "notes.csv", index=False)
     notes = {"path": str(tmp_path / "notes.csv"), "id": "id", "text": "note", "outcome": "death"}
+    notes["patient"] = "mrn"
     assert "has not seen the category 'Valve'" in predict(fit(epochs=1, notes=notes), new)[1]
 
 
 def test_an_outcome_whose_count_the_model_would_reveal_is_left_out(fit):
     outcomes = [{"name": "icu_hours", "positive": [10, 11]}]
     keys = {"outcomes": outcomes, "accept": {"few_events": ["icu_hours"]}, "example_patients": {}}
+    keys["exclude"] = ["note", "death"]
     events = pd.read_csv(STUDY / "patients.csv")["icu_hours"].isin([10, 11]).sum()
     assert 0 < events < 11
     with pytest.raises(InputError, match=r"'icu_hours', and a saved model would reveal"):
@@ -133,6 +135,7 @@ def test_the_combined_models_parts_reveal_no_small_count(fit, tmp_path):
     patients.loc[unlinked, "id"] += "-unlinked"
     patients.to_csv(tmp_path / "notes.csv", index=False)
     notes = {"path": str(tmp_path / "notes.csv"), "id": "id", "text": "note", "outcome": "death"}
+    notes["patient"] = "mrn"
     with pytest.raises(InputError, match="those that have variables"):
         fit("combined", notes=notes)
 

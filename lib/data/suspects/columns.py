@@ -6,22 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
-from lib.data.cohort import Problem
 from lib.data.dates import looks_like_date
+from lib.data.problems import Problem
+from lib.data.suspects.names import named_like_id
 from lib.data.table import Column
-from lib.data.values import decimal_marks
+from lib.data.values import decimal_marks, split_measurement
 
 GIVE_AWAY_AUC = 0.95
-_ID_NAME = re.compile(
-    r"(\b|_)(id|mrn|urn?|ssn|nhs|no|num|number|key|(record|patient|subject|case)id)(\b|_)"
-    r"|(?-i:[a-z](Id|ID)$)",
-    re.IGNORECASE,
-)
 _DATE_NAME = re.compile(r"date|(\b|_)dob(\b|_)", re.IGNORECASE)
-
-
-def named_like_id(name: str) -> bool:
-    return bool(_ID_NAME.search(name))
 
 
 def wrong_kind(column: Column) -> Problem | None:
@@ -29,16 +21,20 @@ def wrong_kind(column: Column) -> Problem | None:
     sample, rows = column.values[:200], int(column.counts.sum())
     if not sample:
         return None
+    sample = [split_measurement(value)[1] for value in sample]
     distinct = len(column.values) / rows
     whole = all(re.fullmatch(r"\d{1,30}(\.0)?", value) for value in sample)
     numbers = [int(float(value)) for value in sample] if whole else []
     # Spreadsheets count days from 1900.
     serial = whole and _DATE_NAME.search(column.name) and 1000 < min(numbers) <= max(numbers) < 6e4
     if serial or np.mean([looks_like_date(value) for value in sample]) > 0.8:
-        return Problem("date", column.name, "holds dates")
+        return Problem(
+            "date", column.name, "holds dates", "Name it under `date`, or add it to `exclude`"
+        )
     words = np.mean([len(value.split()) for value in sample])
     if (words > 3 and distinct > 0.2 and len(sample) > 10) or (words > 20 and distinct > 0.02):
-        return Problem("free_text", column.name, "holds free text")
+        fix = "Add it to `exclude`. Notes go in a `notes` section"
+        return Problem("free_text", column.name, "holds free text", fix)
     if whole:
         counter = distinct == 1 and set(np.diff(numbers)) == {1}
         marked = named_like_id(column.name) or min(numbers) >= 1e6
@@ -47,7 +43,8 @@ def wrong_kind(column: Column) -> Problem | None:
         codes = np.mean([not decimal_marks(value) for value in sample]) > 0.5
         is_id = bool(codes) and (distinct > 0.3 or len(column.values) > 2000)
     if is_id and len(sample) >= 20:
-        return Problem("identifier", column.name, "looks like an identifier")
+        fix = "Name it under `id` or `patient`, or add it to `exclude`"
+        return Problem("identifier", column.name, "looks like an identifier", fix)
     return None
 
 
@@ -81,9 +78,9 @@ def gives_away(name: str, values: pd.Series, outcomes: pd.DataFrame) -> Problem 
             ordered = _auc(events[1:], others[1:])
             auc = max(auc, ordered, 1 - ordered)
         if auc > GIVE_AWAY_AUC:
-            return Problem(
-                "give_away", name, f"alone predicts {outcome!r} with an AUC of {auc:.3f}"
-            )
+            problem = f"alone predicts {outcome!r} with an AUC of {auc:.3f}"
+            fix = "If it is known only after the outcome, add it to `exclude`"
+            return Problem("give_away", name, problem, fix)
     return None
 
 
