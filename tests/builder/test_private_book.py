@@ -11,6 +11,7 @@ from lib.saved.fit import fit_model
 pytestmark = pytest.mark.xdist_group("private-book")
 
 SECRETS = ["zebedee", "quillfeather", "8675309", "xanthopterin", "op_zz", "mrn_zz"]
+SECRETS += ["okonkwo", "haverstock"]  # staff, who are named for many patients
 COMMON = "commonplace"
 ODD_COLUMN, FORMULA = "<script>alert(1)</script> *age* $x^$", '=HYPERLINK("x")'
 
@@ -30,19 +31,22 @@ def study(tmp_path_factory):
             "event": event,
             ODD_COLUMN: registry["age"],
             FORMULA: registry["bmi"],
+            "score": registry["creatinine"].where(registry.index % 5 > 0),
             "ward": ["north", "south"] * 75,
             "note": notes["note"].str[:600] + f" {COMMON} {ODD_COLUMN}",
         }
     )
     # Repeated, and only in events: what a model would most like to learn.
     table.loc[few, "note"] += " Mr Zebedee Quillfeather, record 8675309, BUN 88.0 (H)." * 9
+    table.loc[event == 1, "note"] += " Seen by Dr Okonkwo. Surgeon: Okonkwo, with Haverstock."
     table.loc[few, "ward"] = "Xanthopterin"
     table.loc[few[0], "titre"] = 8675309
     table.to_csv(folder / "export.csv", index=False)
     section = {"path": "export.csv", "id": "id", "patient": "mrn", "subgroups": ["ward"]}
     keys = {
         "title": f"Ours {ODD_COLUMN}",
-        "registry": section | {"outcomes": ["event"], "exclude": ["note"]},
+        "names": ["Haverstock"],
+        "registry": section | {"outcomes": ["event"], "exclude": ["note"], "score": "score"},
         "notes": section | {"outcome": "event", "text": "note"},
     }
     (folder / "study.yml").write_text(yaml.safe_dump(keys))
@@ -65,6 +69,12 @@ def test_no_name_id_or_rare_category_is_anywhere_in_the_output(out):
     found = everything_in(out)
     assert b"north" in everything_in(out / "tables")
     assert [secret for secret in SECRETS if secret.encode() in found] == []
+
+
+def test_the_book_opens_with_the_studys_own_question(out):
+    assert "00_in_brief.html" in (out / "html/index.html").read_text()
+    page = BeautifulSoup((out / "html/notebooks/00_in_brief.html").read_bytes(), "html.parser")
+    assert "does that beat score?" in page.select_one(".riskbook strong").text
 
 
 def test_column_names_stay_text_in_pages_and_tables(out):
