@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from lib.base.arrays import Array
-from lib.base.estimator import RiskModel, Risks
+from lib.base.estimator import Risks
 from lib.base.recalibration import fit_near
 from lib.base.seeding import torch_seed
 from lib.base.settings import validated
@@ -30,6 +30,7 @@ from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context
 from lib.notes.embeddings import Embedding, ScaleNum, WindowAttention
 from lib.notes.encoding import Encoder, Note, encode
+from lib.notes.familiarity import NoteRiskModel
 from lib.notes.network import Network, Trainer
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM
@@ -41,7 +42,7 @@ DROPOUT = {"textcnn": 0.5, "textlstm": 0.0}
 
 # The dataclass writes the constructor that scikit-learn wants: every argument kept as it came.
 @dataclass(repr=False, eq=False)
-class NoteModel(RiskModel):
+class NoteModel(NoteRiskModel):
     """Predicts one outcome from a note. The defaults are the paper's.
 
     `embedding` chooses what becomes of numbers. "basic" treats them as words. "rooc" replaces
