@@ -89,7 +89,7 @@ def _eligible(path: Path, section: Registry | Notes, cohort: str, problems: Prob
     note_date = section.note_date if isinstance(section, Notes) else None
     key = section.id if section.id in table else None
     ids = table.ids(key, unique=False)
-    rows = Selection(table, ids, _patients(table, section.patient, ids))
+    rows = Selection(table, ids, patients_of(table, section.patient, ids))
     rows = rows.keep("Rows read", np.ones(len(table), bool))
     rows, found = _real_rows(rows, section, key)
     if note_date and section.date and note_date in table:
@@ -145,7 +145,7 @@ def _read(path: Path, section: Registry | Notes, external: bool) -> Table:
     return table
 
 
-def _patients(table: Table, name: str | None, ids: pd.Series) -> pd.Series:
+def patients_of(table: Table, name: str | None, ids: pd.Series) -> pd.Series:
     if name is None or name not in table:
         return ids
     patients = table.text(name).str.strip()

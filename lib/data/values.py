@@ -41,7 +41,7 @@ _UNIT_SPELLINGS |= dict.fromkeys(["hr", "hrs", "hour", "hours"], "h")
 _UNIT_SPELLINGS |= dict.fromkeys(["mins", "minute", "minutes"], "min")
 _UNIT_SPELLINGS |= {f"{unit}s": unit for unit in ("day", "week", "month", "unit")}
 _MEASUREMENT = re.compile(
-    r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<number>[-+−]?[.,]?\d(?:[\d.,'’]| (?=\d)|[eE][-+]?\d)*)"
+    r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<number>[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d)|[eE][-+]?\d)*)"
     r"\s*(?P<unit>.*)"
 )
 

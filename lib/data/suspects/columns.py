@@ -21,16 +21,15 @@ def wrong_kind(column: Column) -> Problem | None:
     sample, rows = column.values[:200], int(column.counts.sum())
     if not sample:
         return None
-    sample = [split_measurement(value)[1] for value in sample]
+    sample = [split_measurement(" ".join(value.split()))[1] for value in sample]
     distinct = len(column.values) / rows
     whole = all(re.fullmatch(r"\d{1,30}(\.0)?", value) for value in sample)
     numbers = [int(float(value)) for value in sample] if whole else []
     # Spreadsheets count days from 1900.
     serial = whole and _DATE_NAME.search(column.name) and 1000 < min(numbers) <= max(numbers) < 6e4
     if serial or np.mean([looks_like_date(value) for value in sample]) > 0.8:
-        return Problem(
-            "date", column.name, "holds dates", "Name it under `date`, or add it to `exclude`"
-        )
+        fix = "Name it under `date`, or add it to `exclude`"
+        return Problem("date", column.name, "holds dates", fix)
     words = np.mean([len(value.split()) for value in sample])
     if (words > 3 and distinct > 0.2 and len(sample) > 10) or (words > 20 and distinct > 0.02):
         fix = "Add it to `exclude`. Notes go in a `notes` section"
@@ -38,7 +37,11 @@ def wrong_kind(column: Column) -> Problem | None:
     if whole:
         counter = distinct == 1 and set(np.diff(numbers)) == {1}
         marked = named_like_id(column.name) or min(numbers) >= 1e6
-        is_id = counter or (distinct > 0.95 and rows >= 200) or (marked and distinct > 0.3)
+        # Days of follow-up are nearly all different too, but are unsorted and of any length.
+        issued = np.mean(np.diff(numbers) > 0) > 0.9 or min(numbers) > max(max(numbers) / 10, 9999)
+        issued = issued or max(numbers) - min(numbers) < 2 * rows
+        is_id = counter or (distinct > 0.95 and rows >= 200 and issued)
+        is_id = is_id or (marked and distinct > 0.3)
     else:
         codes = np.mean([not decimal_marks(value) for value in sample]) > 0.5
         is_id = bool(codes) and (distinct > 0.3 or len(column.values) > 2000)

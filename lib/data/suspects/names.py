@@ -13,6 +13,10 @@ _PATIENT = re.compile(
     rf"( ?{_NUMBER})?|(mrn|urn|ssn|nhs|nhi|chi|pid|usubjid)( ?{_NUMBER})?"
     r"|(medical record|hospital|unit record) (no|num|number))"
 )
+_GROUP = re.compile(
+    r"surgeon|consultant|doctor|physician|provider|an(a)?esthet|site|cent(re|er)|clinic|ward|bed"
+    r"|hospital id|practice|theatre|room|diagnos|procedure|device|drug|street|house"
+)
 _SCORE = re.compile(
     r"euro ?score|\b(es ?(2|ii)|sts|prom|predmort|parsonnet|acef|saps|apache|sofa|grace|timi)\b"
     r"|\brisk score\b|\b(predicted|expected) (risk|mortality)\b|\b(mortality|death) risk\b"
@@ -29,8 +33,8 @@ _DURING = re.compile(
     r"|\b(duration|length) of (the )?(operation|surgery|bypass|cpb|procedure|ana?esthesia)\b"
 )
 _AFTER = re.compile(
-    r"\b(post ?(op\w*|surg\w*|proc\w*)|after (surgery|op\w*)|pod ?\d+|los|stay|discharge\w*"
-    r"|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*|return to (theatre|or|icu)|transfus\w*|drain\w*"
+    r"\b(post ?(op\w*|surg\w*|proc\w*)|after (surgery|op\w*)|pod ?\d+|los|stay|discharg\w+ \w+"
+    r"|at discharge|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*|return to (theatre|or|icu)|transfus\w*|drain\w*"
     r"|delirium|survival|follow ?up|fu ?(time|yrs|years|days)|death|died|dead|mortality"
     r"|new (?!york)\w+|ventilation)\b|^((any|major) )?complications?$"
     rf"|\b(icu|itu|intensive care( unit)?|hosp\w*|vent|ventilat\w*|intub\w*) ?(los|{_SPAN})\b"
@@ -58,6 +62,16 @@ def named_like_id(name: str) -> bool:
 def named_like_patient(name: str) -> bool:
     """A bare PT is a prothrombin time."""
     return bool(_PATIENT.fullmatch(words(name))) and words(name) != "pt"
+
+
+def named_like_key(name: str, distinct: float) -> bool:
+    """Whether the name alone shows that its repeats are of one patient. `distinct` is a share."""
+    text = words(name)
+    if named_like_patient(name) or re.fullmatch(r"((record|case|study|unique) ?)?id", text):
+        return True
+    if _GROUP.search(text) or not named_like_id(name):
+        return False
+    return distinct > (0.15 if "id" in text.split() else 0.5)
 
 
 def named_like_score(name: str) -> bool:

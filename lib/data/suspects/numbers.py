@@ -94,9 +94,12 @@ def _codes(distinct: Array, counts: Array) -> Array:
         value, count = distinct[place], counts[place]
         gap = value - high
         if value < 0:
-            codes[place] = low >= 0 or low - value > high - low
+            # A difference may fall a little below zero, by every amount in turn.
+            runs_on = low < 2 and not is_scale and np.isin([-1, -2, -3], distinct).all()
+            codes[place] = (low >= 0 and not runs_on) or low - value > high - low
         elif value < 10:
-            codes[place] = is_scale and count >= 3 and gap >= (2 if count >= rest_counts[-1] else 4)
+            heaped = 9 in distinct and count >= rest_counts[-1]
+            codes[place] = is_scale and count >= 3 and gap >= (2 if heaped else 4)
         else:
             # A long tail may end in 99 by chance, but not in several of them, nor in 999.
             apart = gap > (high - low) * (0.25 if count >= 3 else 1 if value > 100 else 3)
@@ -149,7 +152,8 @@ def _far_enough(group: Array, distance: float, spread: float) -> bool:
 def _possible(measure: str, values: Array) -> tuple[float, float]:
     for names, (low, high) in _POSSIBLE.items():
         if re.fullmatch(names, measure) and np.mean((values >= low) & (values <= high)) > 0.8:
-            return low, high
+            # Values that run right up to the limit are in another unit, such as months.
+            return low, math.inf if ((values > 0.9 * high) & (values <= high)).sum() > 2 else high
     return -math.inf, math.inf
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.data.dates import looks_like_date
 from lib.data.problems import Problem, rows_of, some
-from lib.data.suspects.names import named_like_id, named_like_patient
+from lib.data.suspects.names import named_like_key, named_like_patient
 from lib.data.table import Table, column_key
 from lib.data.values import USUAL_MISSING
 from lib.data.yaml_keys import quote
@@ -83,6 +83,9 @@ def _beyond_chance(table: Table, id: str | None) -> bool:
     whole = weights @ codes
     alike, rows = _pairs(whole), codes.shape[1]
     chances = np.array([_chance(column) for column in codes])
+    # In a narrow table a few alike rows prove little, and without measurements nor do many.
+    if len(codes) < 20 and ((chances < 0.1).sum() < 2 or alike < max(2, rows / 100 if id else 0)):
+        return False
     expected = rows * (rows - 1) / 2 * chances.prod()
     for place in np.flatnonzero(chances < (0.2 if (chances < 0.2).sum() > 1 else 0.9)):
         near = _pairs(whole - weights[place] * codes[place]) - alike
@@ -107,7 +110,7 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
             continue
         is_key = all(re.fullmatch(r"(?![-+]?\d*[.,]\d*[1-9]).{1,64}", v) for v in values[place])
         share = len(first) / len(rows)
-        named = named_like_patient(name) or (named_like_id(name) and share > 0.5)
+        named = named_like_key(name, share)
         kept = _kept_within(codes, rows, rows[first], groups)
         kept[place] = False
         if kept.any():
@@ -117,7 +120,7 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
         if is_key:
             repeats = named or (fate and telling >= 2) or (facts.sum() >= 3 and share > 0.05)
         else:
-            repeats = fate and facts.sum() >= 3
+            repeats = fate and facts.sum() >= 3 and share < 0.6
         if repeats:
             found.append((is_key, named_like_patient(name), kept.sum(), -place, kept))
     if not found:
