@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks, number_groups
-from lib.base.recalibration import cross_entropy
+from lib.base.logistic import cross_entropy
 from lib.base.splits import assign_folds, hold_out
 from lib.notes.common import VALIDATION_SHARE, as_texts, only_outcome
 from lib.notes.context import KEYWORDS, WINDOW, make_context, values_in_context

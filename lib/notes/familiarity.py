@@ -17,6 +17,8 @@ from lib.notes.reading import NEGATED, Reading, count, patients_with, places, re
 
 # How far beyond the training notes' edge a note must be.
 SHORTER, LONGER, STRANGER = 0.25, 10.0, 0.75
+# Notes from one template share nearly all their words, which should not bar a freely written one.
+ENOUGH_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,11 @@ class Familiarity:
             lowest = np.sort(values)[min(len(values) // 100, len(values) - block) :]
             return float(lowest[: max(block, len(values) // 100)].mean())
 
-        fewest, least_share = (edge(by_patient[name].min()) for name in ("size", "share"))
-        most = -edge(-by_patient["size"].max())
-        return cls(common, SHORTER * fewest, LONGER * most, STRANGER * least_share)
+        shortest, strangest = (edge(by_patient[name].min()) for name in ("size", "share"))
+        longest = -edge(-by_patient["size"].max())
+        # Where most notes are long, the shortest are already stubs, and need less of a margin.
+        fewest = max(SHORTER * shortest, min(float(measures["size"].mean()) / 20, 0.75 * shortest))
+        return cls(common, fewest, LONGER * longest, min(STRANGER * strangest, ENOUGH_SHARE))
 
     def reasons(self, texts: Sequence[str]) -> list[str | None]:
         """For each note, why it is unlike the training notes, or None."""

@@ -11,10 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from lib.base.arrays import Array
-from lib.base.recalibration import cross_entropy
+from lib.base.logistic import cross_entropy
 
 RIDGE_PATH = 0.1 * 3.0 ** np.arange(8)
-LASSO_PATH = 1.5 ** np.arange(9)  # over the square root of the rows
+LASSO_PATH = 1.35 ** np.arange(12)  # over the square root of the rows
 # The variance of a weight before any data, for rows of length 1. The chosen C would not do: it is
 # small where events are too few to show an effect, and huge where a few topics carry all of it.
 RIDGE_PRIOR = 2.0

@@ -164,7 +164,7 @@ def test_nothing_of_fewer_than_min_patients_is_stored():
         assert ("zebedee" in terms.words) == ("zebe" in terms.pieces) == kept
         assert ("lactate pulse" in pairs) == ("quux #" in features.numbers.keys) == kept
     sizes, _ = private.numbers.knots[private.numbers.keys.index("pulse #")]
-    assert np.sinh(max(sizes)) / 1000 < 200
+    assert max(sizes) < 100
 
 
 def test_a_saved_model_gives_the_same_answers(model, awkward):

@@ -67,7 +67,7 @@ def test_numbers_are_filed_under_their_neighbours_and_their_analyte():
     found = find_numbers(
         read(["Sodium level was 128, sodium 131. BP 120/80 mmHg", "7 Cr 177 µmol/L"]), LabReader()
     )
-    sizes = np.sinh(found.set_index(["note", "key"])["size"]) / 1000
+    sizes = found.set_index(["note", "key"])["size"].astype(float)
     assert sizes.round(1).to_dict() == {
         (0, "sodium #"): 131,
         (0, "# sodium"): 128,

@@ -16,7 +16,7 @@ Blocks = dict[str, csr_array]
 FEWEST_NOTES = 5  # with a term, for a lasso to consider it
 # A lasso favours columns with a larger scale. Lab values are known to matter, and a single word
 # is a likelier cause than one of its many pairs.
-LAB_SCALE, WORD_SCALE, PAIR_SCALE = 5.0, 0.65, 0.5
+LAB_SCALE, WORD_SCALE, PAIR_SCALE = 8.0, 0.65, 0.5
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks, number_groups
-from lib.base.recalibration import cross_entropy, fit_near
+from lib.base.logistic import cross_entropy
+from lib.base.recalibration import fit_near
 from lib.base.splits import assign_folds
 from lib.notes.blend.explanation import Explanation, explain_notes
 from lib.notes.blend.features import Blocks, Features

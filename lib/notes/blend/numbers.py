@@ -6,17 +6,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from lib.base.arrays import Array
 from lib.notes.labs import LabReader
 from lib.notes.reading import NEGATED, Reading, places
+from lib.registry.coarse import place_knots
 
 # Passed over on the way back to a number's name: "sodium level was 128".
 LINKS = ["of", "is", "was", "are", "were", "at", "to", "about", "approximately", "level", "<", ">"]
 SHARE_OF_PATIENTS = 0.03  # that must have a key
 FEWEST_PATIENTS = 5  # behind a knot, where privacy asks for no more
-MOST_KNOTS = 12
+MOST_KNOTS = 10
 MOST_KEYS = 1000
 
 
@@ -25,7 +25,7 @@ def find_numbers(reading: Reading, reader: LabReader | None) -> pd.DataFrame:
 
     A key is "sodium #" for the word before, "bp # #" for the second number after it, "# cm" for
     the word after, or an analyte's name. `token` and `name` are the places of the number and that
-    word in the reading; a lab value has its `start` in the note instead. `size` is logarithmic.
+    word in the reading; a lab value has its `start` in the note instead.
     """
     is_number = ~np.isnan(reading.values)[reading.word]
     at, everywhere = np.flatnonzero(is_number), np.arange(len(reading.word))
@@ -56,7 +56,7 @@ def find_numbers(reading: Reading, reader: LabReader | None) -> pd.DataFrame:
     tables.append(pd.DataFrame(labs, columns=["note", "key", "size", "start"]))
     table = pd.concat(tables, ignore_index=True).fillna(-1)
     table = table.astype({"note": int, "token": int, "name": int, "start": int, "size": float})
-    table["size"] = np.arcsinh(1000 * table["size"].clip(-1e9, 1e9))
+    table["size"] = table["size"].clip(-1e9, 1e9).astype(np.float32)
     return table.sort_values("size", kind="stable").drop_duplicates(["note", "key"], keep="last")
 
 
@@ -64,7 +64,7 @@ def find_numbers(reading: Reading, reader: LabReader | None) -> pd.DataFrame:
 class Numbers:
     """The common keys. Each has knots, which turn a size into a normal score.
 
-    A knot is the mean size in a block of patients, so that it is no one patient's value.
+    A knot is a round number that `min_patients` patients have, or that none has.
     """
 
     keys: list[str]
@@ -74,10 +74,11 @@ class Numbers:
     def learn(cls, found: pd.DataFrame, patients: Array, min_patients: int) -> Self:
         block = max(min_patients, FEWEST_PATIENTS)
         found = found.assign(patient=patients[found["note"]])
-        sizes = found.groupby(["key", "patient"])["size"].mean()
+        sizes = found.groupby(["key", "patient"])["size"].max()
         users = sizes.groupby("key").size().nlargest(MOST_KEYS)
         keys = sorted(users.index[users >= max(block, SHARE_OF_PATIENTS * len(set(patients)))])
-        return cls(keys, [_knots(sizes[key].to_numpy(), block) for key in keys])
+        knots = [place_knots(sizes[key].to_numpy(), MOST_KNOTS, least=block) for key in keys]
+        return cls(keys, [[part.tolist() for part in pair] for pair in knots])
 
     def scored(self, found: pd.DataFrame) -> pd.DataFrame:
         """The rows of known keys, with each one's `column` and `score`."""
@@ -107,10 +108,3 @@ def absence_of(key: str) -> str:
         return f"no value for {key.replace('_', ' ')}"
     which = "second number" if key.endswith("# #") else "number"
     return f"no {which} {'before' if key.startswith('#') else 'after'} “{key.strip('# ')}”"
-
-
-def _knots(sizes: Array, block: int) -> list[list[float]]:
-    blocks = min(len(sizes) // block, MOST_KNOTS)
-    means = [part.mean().round(9) for part in np.array_split(np.sort(sizes), blocks)]
-    scores = pd.Series(ndtri((np.arange(blocks) + 0.5) / blocks)).groupby(np.array(means)).mean()
-    return [scores.index.tolist(), scores.tolist()]
