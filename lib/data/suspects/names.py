@@ -34,7 +34,8 @@ _DURING = re.compile(
 )
 _AFTER = re.compile(
     r"\b(post ?(op\w*|surg\w*|proc\w*)|after (surgery|op\w*)|pod ?\d+|los|stay|discharg\w+ \w+"
-    r"|at discharge|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*|return to (theatre|or|icu)|transfus\w*|drain\w*"
+    r"|at discharge|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*"
+    r"|return to (theatre|or|icu)|transfus\w*|drain\w*"
     r"|delirium|survival|follow ?up|fu ?(time|yrs|years|days)|death|died|dead|mortality"
     r"|new (?!york)\w+|ventilation)\b|^((any|major) )?complications?$"
     rf"|\b(icu|itu|intensive care( unit)?|hosp\w*|vent|ventilat\w*|intub\w*) ?(los|{_SPAN})\b"
