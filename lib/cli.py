@@ -1,5 +1,6 @@
 """The `riskbook` command. Each command imports what it needs, so that `--help` is quick."""
 
+import contextlib
 import errno
 import os
 import sys
@@ -25,6 +26,17 @@ DataDir = Annotated[
     Path | None, Option(help="The base for relative paths. Default: the study file's folder.")
 ]
 Device = Annotated[str, Option(help="Where torch models train: cpu or cuda.")]
+ModelDir = Annotated[Path, Argument(help="A folder made by `riskbook fit`.")]
+NotesFile = Annotated[
+    Path | None, Option(help="For the combined model: a table of notes, joined by id.")
+]
+ColumnsMap = Annotated[
+    Path | None, Option(help="A YAML file that maps the table's names, units and codes to ours.")
+]
+Accepted = Annotated[
+    list[str] | None, Option(help="A column to take as it is, though it is doubted.")
+]
+OutFile = Annotated[Path | None, Option(help="Write to this file, not to standard output.")]
 
 
 def _absolute(path: Path | None) -> str:
@@ -52,6 +64,10 @@ def build(
         str, Option(help="Send fits, and patient data, to this Dask cluster.")
     ] = "",
     source: Annotated[Path | None, Option(help="A folder made by `riskbook copy`.")] = None,
+    chapters: Annotated[
+        list[str] | None,
+        Option(help="Only these chapters, by number or a word of the file name: brief,1,12."),
+    ] = None,
 ) -> None:
     """Execute the chapters and render the book."""
     from lib.builder.book import build
@@ -61,7 +77,7 @@ def build(
         check_device(device)
     paths = {"study": _absolute(study), "data_dir": _absolute(data_dir)}
     options = {"profile": profile, "jobs": jobs, "device": device, "scheduler": scheduler}
-    print(build(paths | options, out, source))
+    print(build(paths | options, out, source, chapters or []))
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -70,11 +86,24 @@ def init(
     table: TableFile,
     outcome: Annotated[list[str], Option(help="One or more outcome columns, the headline first.")],
     text: Annotated[str | None, Option(help="The column that holds notes.")] = None,
+    out: OutFile = None,
 ) -> None:
     """Print a draft study file for a table."""
     from lib.data.draft import draft_study
+    from lib.saved.output import check_out, write_out
 
-    print(draft_study(table, outcome + context.args, text), end="")
+    check_out(out, [table])
+    folder = Path()
+    if out:
+        out, table = out.expanduser(), table.expanduser()
+        if out.is_file() and out.stat().st_size:
+            raise InputError(f"{out} exists, and may hold your edits. Delete it, or change --out.")
+        # A study file's paths start from its own folder.
+        folder = out.parent.resolve()
+        table = table if table.is_absolute() else Path(os.path.relpath(table, folder))
+    with contextlib.chdir(folder):
+        draft = draft_study(table, outcome + context.args, text)
+    write_out([draft.encode()], out)
 
 
 @app.command()
@@ -109,25 +138,56 @@ def fit(
 
 @app.command()
 def predict(
-    model_dir: Annotated[Path, Argument(help="A folder made by `riskbook fit`.")],
+    model_dir: ModelDir,
     table: TableFile,
-    notes: Annotated[
-        Path | None, Option(help="For the combined model: a table of notes, joined by id.")
-    ] = None,
+    notes: NotesFile = None,
+    columns: ColumnsMap = None,
     explain: Annotated[
-        bool, Option("--explain", help="Add each row's main variables or n-grams.")
+        bool, Option("--explain", help="Add each row's main variables or phrases.")
     ] = False,
-    accept: Annotated[
-        list[str] | None, Option(help="A column to take as it is, though predict doubts it.")
-    ] = None,
+    accept: Accepted = None,
+    out: OutFile = None,
 ) -> None:
     """Print new patients' risks as CSV: id,outcome,risk,lower,upper."""
     from lib.saved import load_model
+    from lib.saved.folder import files_of
+    from lib.saved.output import check_out, print_csv
+
+    check_out(out, [table, notes, columns, *files_of(model_dir.expanduser())])
+    risks = load_model(model_dir).predict(
+        table, notes, columns=columns, explain=explain, accept=accept or [], tell=_tell
+    )
+    print_csv(risks.round(6), out)
+
+
+@app.command()
+def validate(
+    model_dir: ModelDir,
+    table: TableFile,
+    columns: ColumnsMap = None,
+    out: Annotated[Path | None, Option(help="Write a report into this folder.")] = None,
+    recalibrate: Annotated[
+        Path | None, Option(help="Save an updated model in this folder.")
+    ] = None,
+    notes: NotesFile = None,
+    accept: Accepted = None,
+) -> None:
+    """Print how well a saved model does on a table with outcomes, as CSV."""
+    _use_one_thread()
+    from lib.builder.validate import validate_model
     from lib.saved.output import print_csv
 
-    model = load_model(model_dir)
-    risks = model.predict(table, notes, explain=explain, accept=accept or [], tell=_tell)
-    print_csv(risks.round(6))
+    measures = validate_model(
+        model_dir,
+        table,
+        out=out,
+        recalibrate=recalibrate,
+        columns=columns,
+        notes=notes,
+        accept=accept or [],
+        tell=_tell,
+    )
+    print_csv(measures.round(6))
 
 
 @app.command()
@@ -136,6 +196,7 @@ def labs(
     id: Annotated[str, Option(help="The column that holds ids.")] = "id",
     text: Annotated[str, Option(help="The column that holds notes.")] = "text",
     study: Annotated[Path | None, Option(help="A study file whose `analytes` to add.")] = None,
+    out: OutFile = None,
 ) -> None:
     """Print the lab values in notes as CSV: id,start,analyte,value,unit,standard_value."""
     import pandas as pd
@@ -143,17 +204,18 @@ def labs(
     from lib.data.read import read_table
     from lib.data.study import load_study
     from lib.notes.labs import Lab, LabReader
-    from lib.saved.output import print_csv
+    from lib.saved.output import check_out, print_csv
 
+    check_out(out, [table, study])
     reader = LabReader(load_study(study).analytes if study else None)
-    rows = read_table(table, [id, text])
+    rows = read_table(table, [id, text], merge_records=False)
     rows.require("--id", [id])
     rows.require("--text", [text])
     for remark in rows.remarks:
         _tell(f"{rows.path}: {remark}")
     notes = zip(rows.ids(id, unique=False), rows.text(text), strict=True)
     found = [(key, *lab) for key, note in notes for lab in reader.read(note)]
-    print_csv(pd.DataFrame(found, columns=["id", *Lab._fields]).drop(columns="end"))
+    print_csv(pd.DataFrame(found, columns=["id", *Lab._fields]).drop(columns="end"), out)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import typer
 
 from lib import cli
+from lib.data.study import load_study
 
 ROOT = Path(__file__).parent.parent
 STUDY, SAVED = ROOT / "tests/saved/study", ROOT / "tests/saved/format-1"
@@ -114,3 +116,34 @@ def test_a_full_disk_is_one_clear_error(arguments):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("Error: No space left on device.")
+
+
+@pytest.mark.parametrize("command", [["predict", SAVED / "labs-lr"], ["labs", "--text", "note"]])
+def test_out_holds_what_would_be_printed_and_is_never_an_input(riskbook, tmp_path, command):
+    table, out = Path(shutil.copy(STUDY / "new.csv", tmp_path)), tmp_path / "out.csv"
+    out.write_text("last month's")
+    assert riskbook(*command, table, "--out", out)[:2] == (0, "")
+    assert out.read_text("utf-8") == riskbook(*command, table)[1]
+    (tmp_path / "link.csv").symlink_to(table)
+    for wrong in (table, tmp_path / "link.csv", tmp_path, tmp_path / "absent" / "out.csv"):
+        status, _, message = riskbook(*command, table, "--out", wrong)
+        assert status == 2 and "--out" in message
+    assert table.read_bytes() == (STUDY / "new.csv").read_bytes()
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_draft_in_another_folder_finds_its_table(riskbook, tmp_path, monkeypatch):
+    monkeypatch.chdir(STUDY)
+    command = ["init", "patients.csv", "--outcome", "death", "--out", tmp_path / "study.yml"]
+    assert riskbook(*command)[:2] == (0, "")
+    assert load_study(tmp_path / "study.yml").registry.path.samefile(STUDY / "patients.csv")
+    status, _, message = riskbook(*command)
+    assert status == 2 and "may hold your edits" in message
+
+
+@pytest.mark.parametrize("name", ["spline-lr", "tfidf-lr"])
+def test_predict_imports_only_what_its_model_needs(name):
+    code = "import sys; from lib.saved import load_model as m; m(sys.argv[1]).predict(sys.argv[2])"
+    code += "; print({'torch', 'xgboost', 'matplotlib', 'fastapi', 'numba'} & set(sys.modules))"
+    command = [sys.executable, "-W", "ignore", "-c", code, SAVED / name, STUDY / "new.csv"]
+    assert subprocess.check_output(command, text=True) == "set()\n"

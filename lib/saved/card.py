@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from lib.data.study import Filter, Outcome, Score, Timing, Variable
 from lib.data.table import column_key
+from lib.saved.recalibration import Recalibration
 
 INTENDED_USE = "For research, not for patient care."
 MOCK_WARNING = "This model was trained on mock data: its risks say nothing about a real patient."
@@ -19,15 +20,28 @@ class VariableCard(Variable):
     """A variable, with rounded summaries of a number. They are None where few patients have it.
 
     Beyond `usual`, a value is far from the training data. A column that lies beyond `plausible` is
-    in another unit. Both are the declared range, if there is one. `seen` holds the values of a
-    number that had only two, and so is really a code.
+    in another unit. `seen` holds the values of a number that had only two, and so is really a
+    code. `shares` are those of the levels of anything else.
     """
 
-    blank_rate: float | None = None
     quartiles: list[float] | None = None
     usual: tuple[float, float] | None = None
     plausible: tuple[float, float] | None = None
     seen: list[float] | None = None
+    shares: dict[str, float] | None = None
+
+    @property
+    def answers(self) -> dict[Any, float]:
+        """A few values that a patient is likely to have, each with its rough weight."""
+        if self.type == "number":
+            return dict.fromkeys(self.seen or (self.quartiles or [])[::2], 1.0)
+        shares = self.shares or dict.fromkeys(self.levels or ["no", "yes"], 1.0)
+        common = [
+            level
+            for level in sorted(shares, key=lambda level: -shares[level])[:4]
+            if shares[level] >= 0.02
+        ]
+        return {level if self.levels else float(level == "yes"): shares[level] for level in common}
 
 
 class OutcomeCard(BaseModel):
@@ -35,6 +49,7 @@ class OutcomeCard(BaseModel):
     definition: str | None
     events: str  # as shown
     include: SavedFilters = {}
+    recalibration: Recalibration | None = None
 
 
 class TableCard(BaseModel):
@@ -48,6 +63,7 @@ class TableCard(BaseModel):
     outcomes: list[Outcome] = []
     subgroups: dict[str, list[float]] = {}
     score: Score | None = None
+    score_variable: Variable = Variable()
 
 
 class NotesCard(TableCard):

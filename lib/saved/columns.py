@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from lib.base.arrays import Array
+from lib.data.column_map import draft_map
+from lib.data.study import Variable
 from lib.data.suspects.columns import unit_shift
 from lib.data.table import Table, column_key
 from lib.data.variables import POOLED, Typed, read_column
@@ -29,13 +31,14 @@ def check_header(card: Card, table: Table, found: Findings, notes_will_do: bool)
         lacks = f"neither a column {text!r} nor any" if text else "none"
         raise InputError(
             f"{table.path} has {lacks} of the model's variables. Name its columns as in the "
-            f"study: {some(absent)}."
+            f"study: {some(absent)}. Or{_map_them(card, table)}"
         )
     if len(unknown) >= len(absent) > present:
         raise InputError(
             f"{table.path} lacks {len(absent)} of the model's {len(card.variables)} variables "
             f"({some(absent)}), and has {len(unknown)} columns that the study did not "
-            f"({some(unknown)}). Name them as in the study. If they are other things, delete them."
+            f"({some(unknown)}). If those are other things, delete them. Otherwise rename them, or"
+            f"{_map_them(card, table)}"
         )
     if absent and present:
         found.messages.append(
@@ -46,6 +49,13 @@ def check_header(card: Card, table: Table, found: Findings, notes_will_do: bool)
         if near := difflib.get_close_matches(column_key(name), spellings, n=1, cutoff=0.8):
             guess = spellings[near[0]]
             found.messages.append(f"{table.path}: Column {guess!r} is ignored. Is it {name!r}?")
+
+
+def _map_them(card: Card, table: Table) -> str:
+    others = [card.tables[0].id, card.notes.text if card.notes else None]
+    wanted = {name: Variable() for name in others if name} | card.variables
+    draft = draft_map(table, wanted).rstrip()
+    return f" fill in this draft, save it as columns.yml, and add --columns columns.yml:\n\n{draft}"
 
 
 def _roles(card: Card, table: Table) -> list[str]:
@@ -115,7 +125,7 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
         row, text = _first(typed, strange)
         problem = (
             f"training never had the code {text!r}, only {some(known or variable.levels or [])}. "
-            "Code the column as the study did"
+            "Code the column as the study did, or map its codes with --columns"
         )
         raise typed.column.table.error(typed.column.name, row, problem)
 
@@ -126,7 +136,8 @@ def _refuse_other_unit(typed: Typed, variable: VariableCard) -> None:
     if shift := unit_shift(typed.as_read, variable.quartiles, variable.plausible):
         name, unit = typed.column.name, variable.unit or "the unit that the model was trained on"
         raise InputError(
-            f"{typed.column.table.path}, column {name!r} {shift}. Convert it to {unit}. If the "
+            f"{typed.column.table.path}, column {name!r} {shift}. Convert it to {unit}, or give "
+            "its factor with --columns. If the "
             f"unit is right, overrule this with --accept {name}"
         )
 
@@ -149,12 +160,12 @@ def _remark(typed: Typed, variable: VariableCard, found: Findings) -> None:
             found.messages.append(f"{place}: taken as {POOLED}: {unseen.sum():,}.")
         else:
             found.no_risk[f"{column.name!r} holds a category that the model has not seen"] = unseen
+    low, high = variable.range or (-np.inf, np.inf)
+    if (outside := (values < low) | (values > high)).any():
+        found.no_risk[f"{column.name!r} is outside its range, {low:g} to {high:g}"] = outside
     low, high = variable.usual or (-np.inf, np.inf)
-    if (far := (values < low) | (values > high)).any():
-        if variable.range:
-            found.no_risk[f"{column.name!r} is outside its range, {low:g} to {high:g}"] = far
-        else:
-            found.messages.append(
-                f"{place}: values kept though far from those in training: {far.sum():,}, the "
-                f"first in row {_first(typed, far)[0]}. Check them and their unit."
-            )
+    if (far := ((values < low) | (values > high)) & ~outside).any():
+        found.messages.append(
+            f"{place}: values kept though far from those in training: {far.sum():,}, the first in "
+            f"row {_first(typed, far)[0]}. Check them and their unit."
+        )

@@ -69,7 +69,10 @@ def _table(saver: FilterSaver) -> Any:
     """The section's keys. An outcome's own filters go on its card, once they are safe to share."""
     section = saver.section
     outcomes = [outcome.model_copy(update={"include": {}}) for outcome in section.outcomes]
-    return dict(section) | {"include": saver.saved(section.include), "outcomes": outcomes}
+    keys = dict(section) | {"include": saver.saved(section.include), "outcomes": outcomes}
+    if section.score:
+        keys["score_variable"] = section.variable(section.score.column)
+    return keys
 
 
 def _named(section: Registry | Notes) -> list[str]:
@@ -119,7 +122,6 @@ def _as_field(value: Any, variable: Variable) -> str:
 
 def describe_variables(cohort: Cohort) -> dict[str, VariableCard]:
     patients = pd.factorize(cohort.patients)[0]
-    rows = cohort.data[list(cohort.variables)].notna().any(axis="columns")
     described = {}
     for name, variable in cohort.variables.items():
         summaries: dict[str, Any] = {}
@@ -127,11 +129,23 @@ def describe_variables(cohort: Cohort) -> dict[str, VariableCard]:
             values = cohort.data[name].groupby(patients).first().dropna().to_numpy()
             if len(values) >= 2 * MIN_PATIENTS:
                 summaries = _summaries(np.sort(values), cohort.data[name].nunique())
-        summaries["blank_rate"] = round(float(cohort.data.loc[rows, name].isna().mean()), 2)
         if variable.range:
-            summaries |= {"usual": variable.range, "plausible": variable.range}
+            usual = np.clip(summaries.get("usual", variable.range), *variable.range)
+            summaries |= {"usual": usual.tolist(), "plausible": variable.range}
+        if variable.type != "number":
+            summaries["shares"] = _shares(cohort.data[name], variable)
         described[name] = VariableCard(**variable.model_dump(), **summaries)
     return described
+
+
+def _shares(column: pd.Series, variable: Variable) -> dict[str, float]:
+    """Too coarse to give a count, however few the rows."""
+    levels = column.map({0: "no", 1: "yes"}) if variable.type == "binary" else column
+    step = next((s for s in (0.01, 0.02, 0.05, 0.1) if s * levels.count() >= MIN_PATIENTS), 0.25)
+    shares = levels.value_counts(normalize=True, sort=False)
+    return {
+        str(level): round(round(share / step) * step, 2) for level, share in shares.items() if share
+    }
 
 
 def _summaries(ordered: Array, distinct: int) -> dict[str, Any]:

@@ -7,12 +7,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lib.data.table import column_key
 from lib.errors import InputError
-from lib.saved.card import Card
 from lib.saved.findings import some
 
 LARGE = 20  # rows
@@ -20,23 +18,15 @@ IMPLAUSIBLE = 1e-6  # the chance that they would all be blank, at the training r
 
 
 def check_empty_columns(
-    card: Card, model: Any, variables: pd.DataFrame, accepted: Collection[str], path: Path
+    model: Any, variables: pd.DataFrame, accepted: Collection[str], path: Path
 ) -> list[str]:
     """Refuses, or gives the messages. `model` is that of the `variables`."""
     if len(variables) < LARGE:
         return []
     empty = [str(name) for name in variables.columns[variables.isna().all()]]
-    # Format 1 did not save the rates.
-    rates = {name: card.variables[name].blank_rate or 0 for name in empty}
-    odd = [name for name in empty if rates[name] ** len(variables) < IMPLAUSIBLE]
-    sample = variables.head(LARGE)
-    read = [
-        name
-        for name in odd
-        if not np.allclose(
-            model.log_odds(sample), model.log_odds(sample.drop(columns=name)), atol=1e-4
-        )
-    ]
+    rates = dict(zip(model.schema_.names, model.schema_.blank_rates or [], strict=False))
+    odd = [name for name in empty if rates.get(name, 0) ** len(variables) < IMPLAUSIBLE]
+    read = _read_as_not_recorded(model, variables, odd) if odd else []
     if refused := [name for name in read if column_key(name) not in accepted]:
         raise InputError(
             f"{path}: empty in all {len(variables):,} rows, which is far more often than in "
@@ -45,7 +35,15 @@ def check_empty_columns(
             f"If its blanks are real, overrule this with --accept {refused[0]}"
         )
     kinds = {
-        "not recorded": [name for name in empty if name in read or name not in odd],
-        "not collected": [name for name in odd if name not in read],
+        "Empty in every row": [name for name in empty if name not in odd],
+        "Empty, so taken as not recorded": read,
+        "Empty, so taken as not collected": [name for name in odd if name not in read],
     }
-    return [f"{path}: Empty, so taken as {kind}: {some(n, 200)}." for kind, n in kinds.items() if n]
+    return [f"{path}: {kind}: {some(names, 200)}." for kind, names in kinds.items() if names]
+
+
+def _read_as_not_recorded(model: Any, variables: pd.DataFrame, names: list[str]) -> list[str]:
+    if not model.averages:
+        return names
+    averaged = model.schema_.read(variables).unknown.all(axis=0)
+    return [n for n in names if n in model.blank_rates_ and not averaged[model.variables_.index(n)]]

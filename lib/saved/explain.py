@@ -1,5 +1,6 @@
-"""What moved each row's risk most, in log-odds: its variables, and its note's n-grams."""
+"""What moved a risk, in log-odds: a patient's variables, and the phrases of a note."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,31 +16,69 @@ SHOWN = 3
 _NOTES_AT_ONCE = 1000
 
 
-def has_ngrams(notes: Any) -> bool:
-    return getattr(notes, "architecture", None) == "textcnn"
+def has_phrases(notes: Any) -> bool:
+    return hasattr(notes, "explain") or getattr(notes, "architecture", None) == "textcnn"
 
 
-def explain_rows(estimator: Any, parts: Parts, data: pd.DataFrame) -> dict[str, list[str]]:
-    """The columns that `--explain` adds, with an entry for each row and outcome."""
-    registry, notes = parts
-    if not (registry or has_ngrams(notes)):
-        raise InputError(
-            "This model cannot be explained by n-grams. Leave out --explain, or fit a textcnn."
+def variable_effects(model: Any, data: pd.DataFrame) -> Iterator[tuple[str, Array]]:
+    """Each column's (rows, outcomes) effect: the log-odds with it, less those without it.
+
+    It is zero where the cell is blank.
+    """
+    names = [str(name) for name in data.columns]
+    masks = np.array(model.variables_) == np.array(names, dtype=str)[:, None]
+    recorded, whole = data.notna().to_numpy(), model.log_odds(data)
+    if len(data) == 1:  # one call for all of them
+        withheld: Any = model.log_odds(data, masks)[:, None]
+    else:
+        masks = tqdm(masks, "Explaining", delay=3, disable=None, leave=False)
+        withheld = (model.log_odds(data, np.tile(mask, (len(data), 1))) for mask in masks)
+    for j, (name, without) in enumerate(zip(names, withheld, strict=True)):
+        yield name, (whole - without) * recorded[:, [j]]
+
+
+def note_phrases(model: Any, texts: list[str]) -> pd.DataFrame:
+    """The columns `note` (a position), `text` and `value`. An absence is worded as such."""
+    if hasattr(model, "explain"):
+        from lib.notes.blend.explanation import OTHER_ABSENCES, OTHER_WORDS
+
+        pieces = model.explain(texts).pieces
+        named = (pieces["start"] < pieces["end"]) | ~pieces["text"].isin(
+            [OTHER_WORDS, OTHER_ABSENCES]
         )
-    _, variables, has_note, has_variables = sources_of(data, with_notes=bool(notes))
-    # Where the combined model has both sources, it scales the log-odds of each.
-    weights = np.ones((len(data), 2))
-    if registry and notes:
-        weights[has_variables & has_note] = estimator.weights_[:2]
+        return pieces[named]
+    from lib.notes.shap_n import explain
+
+    ngrams = explain(model, texts).ngrams.query("start < end")
+    spans = ngrams[["note", "start", "end"]].itertuples(index=False)
+    return ngrams.assign(
+        text=[texts[note][start:end] for note, start, end in spans], value=ngrams["shap"]
+    )
+
+
+def explain_rows(parts: Parts, data: pd.DataFrame, weights: Array) -> dict[str, list[str]]:
+    """The columns that `--explain` adds, with an entry for each row and outcome.
+
+    `weights` are the saved model's `effect_weights`.
+    """
+    registry, notes = parts
+    if not (registry or has_phrases(notes)):
+        raise InputError(
+            "This model cannot be explained by phrases. Leave out --explain, or fit note-blend or "
+            "a textcnn model."
+        )
+    _, variables, has_note, _ = sources_of(data, with_notes=bool(notes))
     columns = {}
     if registry:
         columns["main_variables"] = _main_variables(registry, variables, weights[:, 1])
-    if has_ngrams(notes):
+    if has_phrases(notes):
         found = np.full(len(data), "", dtype=object)
         rows = np.flatnonzero(has_note)
         for start in range(0, len(rows), _NOTES_AT_ONCE):
             some = rows[start : start + _NOTES_AT_ONCE]
-            found[some] = _main_ngrams(notes, data["text"].iloc[some].tolist(), weights[some, 0])
+            found[some] = _main_phrases(
+                notes, data["text"].iloc[some].tolist(), weights[some, 0, 0]
+            )
         columns["main_ngrams"] = found.tolist()
     return columns
 
@@ -49,14 +88,11 @@ def _listed(pairs: Any) -> str:
 
 
 def _main_variables(model: Any, data: pd.DataFrame, weights: Array) -> list[str]:
-    """A recorded variable's effect is the log-odds with it, less those without its column."""
-    whole = model.log_odds(data)
     # Only the largest so far are kept: all of them would not fit in memory for a large table.
-    effects = np.zeros((whole.size, SHOWN))
-    owners, cells = np.zeros(effects.shape, int), np.arange(whole.size)
-    for j, name in enumerate(tqdm(data.columns, "Explaining", delay=3, disable=None, leave=False)):
-        change = whole - model.log_odds(data.drop(columns=name))
-        effect = (change * (weights * data[name].notna().to_numpy())[:, None]).ravel()
+    effects = np.zeros((len(data) * len(model.outcomes_), SHOWN))
+    owners, cells = np.zeros(effects.shape, int), np.arange(len(effects))
+    for j, (_, change) in enumerate(() if data.empty else variable_effects(model, data)):
+        effect = (change * weights).ravel()
         least = np.abs(effects).argmin(axis=1)
         larger = np.abs(effect) > np.abs(effects[cells, least])
         effects[larger, least[larger]], owners[larger, least[larger]] = effect[larger], j
@@ -65,12 +101,10 @@ def _main_variables(model: Any, data: pd.DataFrame, weights: Array) -> list[str]
     return list(map(_listed, map(zip, names.tolist(), effects[order].tolist())))
 
 
-def _main_ngrams(model: Any, texts: list[str], weights: Array) -> list[str]:
-    from lib.notes.shap_n import explain
-
-    ngrams = explain(model, texts).ngrams.query("start < end")
-    main = ngrams.sort_values("shap", key=abs, ascending=False).groupby("note").head(SHOWN)
+def _main_phrases(model: Any, texts: list[str], weights: Array) -> list[str]:
+    phrases = note_phrases(model, texts).sort_values("value", key=abs, ascending=False)
+    main = phrases.groupby("note").head(SHOWN)[["note", "text", "value"]]
     pairs: list[list[tuple[str, float]]] = [[] for _ in texts]
-    for note, start, end, value in main[["note", "start", "end", "shap"]].itertuples(index=False):
-        pairs[note].append((" ".join(texts[note][start:end].split()), value * weights[note]))
+    for note, text, value in main.itertuples(index=False):
+        pairs[note].append((" ".join(text.split()), value * weights[note]))
     return list(map(_listed, pairs))

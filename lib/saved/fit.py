@@ -7,17 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from lib.catalogue import RECOMMENDED, check_models, listing, make_model
-from lib.data.checks import require_sound
+from lib.catalogue import RECOMMENDED, listing, made_private, make_model
 from lib.data.cohort import Cohort
 from lib.data.entries import example_patients
 from lib.devices import check_device
 from lib.errors import InputError
 from lib.experiments.experiment import seeded
-from lib.privacy import MIN_PATIENTS
 from lib.registry.rebalancing import RebalancedModel
 from lib.saved import folder
 from lib.saved.card import VariableCard
+from lib.saved.conflicts import Conflicts
 from lib.saved.describe import describe_variables, make_card
 from lib.saved.model import SavedModel, load_model
 from lib.saved.parts import parts_of
@@ -41,9 +40,9 @@ def fit_model(
     if model:
         listing(model)
     work = Workspace(study, "standard", data_dir)
-    check_models(work.study, work.profile)
-    work.loaded.update(require_sound(work.study))
     name = model or _recommended(work)
+    if epochs and not model and name == RECOMMENDED["notes"]:
+        name = "textcnn-reader"  # the best model of notes that has epochs
     source = listing(name).source
     for section in ("registry", "notes"):
         if source in (section, "linked") and not work.has(section):
@@ -62,14 +61,23 @@ def fit_model(
     if tell:
         tell(f"Training {name} on {len(cohort):,} rows.")
 
+    with warnings.catch_warnings():
+        if tell:
+            warnings.showwarning = lambda message, *_, **__: tell(str(message))
+        _train(estimator, cohort, has_notes=source != "registry")
+    variables = _variables_used(estimator, cohort)
+    conflicts = Conflicts.learn(cohort.data, cohort.patients, variables) if variables else None
+    folder.write(out, estimator, make_card(name, work, cohort, variables, examples), conflicts)
+    return load_model(out)
+
+
+def _train(estimator: Any, cohort: Cohort, has_notes: bool) -> None:
     estimator.fit(cohort.data, cohort.outcomes, cohort.patients)
     if isinstance(estimator, RebalancedModel):
         estimator.recalibrate(cohort.data, cohort.outcomes, cohort.patients)
-
-    variables = _variables_used(estimator, cohort)
-    card = make_card(name, work, cohort, variables, examples)
-    folder.write(out, estimator, card)
-    return load_model(out)
+    notes = parts_of(estimator, has_notes).notes
+    if notes and notes.familiarity_ is None:
+        notes.learn_familiarity(cohort.data["text"], cohort.patients)
 
 
 def _recommended(work: Workspace) -> str:
@@ -87,15 +95,13 @@ def _recommended(work: Workspace) -> str:
 def _untrained(name: str, work: Workspace, epochs: int | None, device: str) -> Any:
     overrides: dict[str, Any] = {"device": device, "recalibrate": True}
     if epochs is not None:
-        overrides |= {"epochs": epochs, "patience": None, "keep_best": False}
+        overrides |= {"epochs": epochs, "patience": None, "keep_best": False, "network": True}
     estimator = make_model(name, work.study, work.profile, **overrides)
     settings = estimator.get_params()
     if epochs is not None and not any(key.split("__")[-1] == "epochs" for key in settings):
         raise InputError(f"The model {name} is not trained in epochs. Leave out --epochs.")
     if not work.study.patient_level:
-        # A study file may ask for more patients than this, but not for fewer.
-        floors = [key for key in settings if key.split("__")[-1] == "min_patients"]
-        estimator.set_params(**{key: max(settings[key], MIN_PATIENTS) for key in floors})
+        made_private(estimator)
     return seeded(estimator, work.study.seed, 0)
 
 

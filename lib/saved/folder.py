@@ -12,6 +12,7 @@ import safetensors.numpy
 
 from lib.errors import InputError
 from lib.saved.card import Card, from_format_1
+from lib.saved.conflicts import Conflicts
 from lib.saved.packing import pack, unpack
 
 FORMAT = 2
@@ -45,6 +46,10 @@ def _weights_in(folder: Path) -> list[Path]:
     return [path for path in folder.glob("weights-*") if _WEIGHTS.fullmatch(path.name)]
 
 
+def files_of(folder: Path) -> list[Path]:
+    return [folder / MANIFEST, *_weights_in(folder)]
+
+
 def check_target(folder: Path) -> None:
     """Refuse a place that is not new, empty or a saved model, or that cannot be written."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -61,11 +66,12 @@ def check_target(folder: Path) -> None:
         )
 
 
-def write(folder: Path, estimator: Any, card: Card) -> None:
+def write(folder: Path, estimator: Any, card: Card, conflicts: Conflicts | None = None) -> None:
     """Killed at any moment, this leaves the earlier model or the new one, whole."""
     check_target(folder)
     arrays: dict[str, Any] = {}
     packed = pack(estimator, arrays)
+    learned = pack(conflicts and vars(conflicts), arrays, "conflicts")
     weights = safetensors.numpy.save(arrays)
     name = _weights_name(weights)
     manifest = {
@@ -73,6 +79,7 @@ def write(folder: Path, estimator: Any, card: Card) -> None:
         "card": card.model_dump(mode="json"),
         "weights": name,
         "estimator": packed,
+        "conflicts": learned,
     }
     try:
         _put_in_place(folder, name, weights, json.dumps(manifest, indent=1) + "\n")
@@ -104,8 +111,8 @@ def _put_in_place(folder: Path, name: str, weights: bytes, manifest: str) -> Non
                 path.unlink(missing_ok=True)
 
 
-def read(folder: Path) -> tuple[Any, Card]:
-    """The fitted estimator and its card."""
+def read(folder: Path) -> tuple[Any, Card, Conflicts | None, str]:
+    """The fitted estimator, its card, its conflicts and its checksum."""
     if not (folder / MANIFEST).is_file():
         raise InputError(
             f"{folder} is not a saved model: it has no {MANIFEST}. "
@@ -134,9 +141,14 @@ def read(folder: Path) -> tuple[Any, Card]:
         card = Card.model_validate(
             from_format_1(manifest["card"]) if version == 1 else manifest["card"]
         )
-        estimator = unpack(manifest["estimator"], safetensors.numpy.load(weights))
+        arrays = safetensors.numpy.load(weights)
+        estimator = unpack(manifest["estimator"], arrays)
+        learned = unpack(manifest.get("conflicts"), arrays)
+        conflicts = Conflicts(**learned) if learned else None
         if estimator.outcomes_ != list(card.outcomes):
             raise ValueError("the outcomes differ from the card's")
     except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise damaged(f"{MANIFEST} does not describe a model ({error!r:.200})") from error
-    return estimator, card
+    # The manifest names the weights by their own checksum.
+    checksum = hashlib.sha256(json.dumps(manifest).encode()).hexdigest()[:12]
+    return estimator, card, conflicts, checksum

@@ -1,7 +1,6 @@
 """Whom a model is for: its study's `include`, as it is saved and as new patients meet it."""
 
 import datetime
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,14 +17,9 @@ from lib.data.suspects.names import named_like_id
 from lib.data.table import Table, column_key
 from lib.data.variables import labelled
 from lib.privacy import MIN_PATIENTS
+from lib.report.people import looks_like_people
 from lib.saved.card import Card, SavedFilters
 from lib.saved.findings import Findings, some_ids
-
-_PEOPLE = re.compile(
-    r"surgeon|consultant|doctor|physician|clinician|an(a)?esthe(tist|siologist)|cardiologist|nurse"
-    r"|perfusionist|operator|attending|provider|author|staff|registrar|resident|name",
-    re.IGNORECASE,
-)
 
 
 class FilterSaver:
@@ -49,8 +43,7 @@ class FilterSaver:
         if not wanted.values:
             long = any(isinstance(end, float) and end >= 1e4 for end in (wanted.min, wanted.max))
             return None if private and long and named_like_id(name) else wanted
-        declared = getattr(self.section, "variables", {})
-        variable = named(declared, name) or Variable()
+        variable = self.section.variable(name)
         labels = labelled(wanted.values, variable)
         if private:
             labels = self._common(name, labels, variable)
@@ -63,7 +56,7 @@ class FilterSaver:
 
     def _are_people(self, name: str, labels: list[str]) -> bool:
         masked = mask_names(pd.Series(labels), self.study.names).tolist()
-        return bool(_PEOPLE.search(name)) or masked != labels
+        return masked != labels or looks_like_people(name, Variable.model_construct(levels=labels))
 
     def _common(self, name: str, labels: list[str], variable: Variable) -> list[str]:
         """The values that enough patients have to be shown."""

@@ -1,13 +1,15 @@
 """New patients, from a table of variables, of notes or of both, or from two tables joined."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
 from lib.base.sources import sources_of
-from lib.data.read import Rows, read_table
+from lib.data.column_map import read_mapped
+from lib.data.read import Rows
 from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
 from lib.data.table import Table
 from lib.errors import InputError
@@ -38,13 +40,22 @@ class NewRows:
         return ~np.any([np.zeros(len(self.ids), bool), *self.found.no_risk.values()], axis=0)
 
 
-def read_rows(card: Card, given: Rows, given_notes: Rows | None, accepted: set[str]) -> NewRows:
-    """Read as the study read its own tables. The `accepted` columns are not doubted."""
+def read_rows(
+    card: Card,
+    given: Rows,
+    given_notes: Rows | None,
+    columns: Path | str | None,
+    accepted: set[str],
+) -> NewRows:
+    """Read as the study read its own tables. The `accepted` columns are not doubted.
+
+    `columns` is a columns map for the first table.
+    """
     if given_notes is not None and not (card.registry and card.notes):
         wanted = "the table of notes as TABLE" if card.notes else "only the table of variables"
         raise InputError(f"--notes is for the combined model. For {card.model}, give {wanted}.")
     found = Findings()
-    table = _open(card, given, found)
+    table = _open(card, given, columns, found, for_notes=given_notes is None)
     if card.registry:
         check_header(card, table, found, notes_will_do=given_notes is None)
     ids, table, notes = _patients(card, table, given_notes, found)
@@ -65,9 +76,13 @@ def _blanked(table: Table, rows: Array) -> Table:
     return replace(table, cells=table.cells.mask(pd.Series(rows, table.cells.index), "", axis=0))
 
 
-def _open(card: Card, given: Rows, found: Findings) -> Table:
+def _open(
+    card: Card, given: Rows, columns: Path | str | None, found: Findings, for_notes: bool
+) -> Table:
     expected = [*(each.id for each in card.tables), card.notes.text if card.notes else None]
-    table = read_table(given, [*expected, *card.variables], card.tables[0].missing)
+    # A record's several notes must stay apart, to be chosen among by date.
+    merge = not (card.notes and card.notes.note_date and for_notes)
+    table = read_mapped(given, columns, [*expected, *card.variables], card.tables[0].missing, merge)
     remarks = list(table.remarks)
     if len(table.hidden_rows):
         remarks.append(
@@ -95,7 +110,7 @@ def _patients(
     """The ids, and the table and any table of notes, each with exactly one row for each id."""
     keys = [each.id for each in card.tables if each.id]
     if card.notes and given_notes is not None:
-        beside = _open(card, given_notes, found)
+        beside = _open(card, given_notes, None, found, for_notes=True)
         for each in (table, beside):
             each.require("id", [next((key for key in keys if key in each), keys[0])])
         ids = _ids(keys, table, found)

@@ -29,7 +29,8 @@ def without_small_counts(cohort: Cohort, linked: bool, tell: Callable[[str], Non
     lost = []
     for name, variable in cohort.variables.items():
         values = data.loc[rows, name]
-        data.loc[rows, name] = blended = _blended(values, patients[rows], variable.type == "number")
+        blended = values if variable.type == "number" else _blended(values, patients[rows])
+        data.loc[rows, name] = blended
         one_sided = variable.type == "binary" and blended.nunique() < values.nunique()
         if one_sided or len(pd.unique(patients[rows][values.notna()])) < MIN_PATIENTS:
             lost.append(name)
@@ -55,10 +56,9 @@ def _rare_outcomes(parts: list[Cohort], tell: Callable[[str], None]) -> list[str
     return rare
 
 
-def _blended(values: pd.Series, patients: Array, is_number: bool) -> pd.Series:
-    """With the usual value in place of a level, or a gap, that too few patients have."""
-    kinds = pd.factorize(values.isna() if is_number else values, use_na_sentinel=False)[0]
+def _blended(values: pd.Series, patients: Array) -> pd.Series:
+    """With the commonest level in place of one that too few patients have."""
+    kinds = pd.factorize(values, use_na_sentinel=False)[0]
     few = pd.Series(patients).groupby(kinds).nunique().to_numpy()[kinds] < MIN_PATIENTS
-    if not few.any() or values.isna().all():
-        return values
-    return values.mask(few, values.median() if is_number else values.mode().iloc[0])
+    few &= values.notna().to_numpy()
+    return values.mask(few, values.mode().iloc[0]) if few.any() else values

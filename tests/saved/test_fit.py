@@ -70,10 +70,15 @@ def test_the_seed_decides_the_weights(fit, tmp_path):
 
 @pytest.mark.parametrize(
     ("keys", "name"),
-    [({}, "combined"), ({"notes": None}, "uan-distilled"), ({"registry": None}, "textcnn-reader")],
+    [({}, "combined"), ({"notes": None}, "registry-blend"), ({"registry": None}, "note-blend")],
 )
 def test_the_default_is_the_recommended_model(fit, keys, name):
-    assert fit(epochs=1, **keys).card.model == name
+    assert fit(**keys).card.model == name
+
+
+def test_epochs_without_a_model_train_a_network(fit):
+    assert fit(epochs=1, registry=None).card.model == "textcnn-reader"
+    assert fit(epochs=1, notes=None).estimator.network_.epochs == 1
 
 
 def test_examples_are_the_studys_or_made_of_quartiles(fit):
@@ -91,7 +96,7 @@ def test_a_category_that_the_linked_rows_lack_is_reported_as_unseen(fit, predict
     patients[patients["operation"] != "Valve"].to_csv(tmp_path / "notes.csv", index=False)
     notes = {"path": str(tmp_path / "notes.csv"), "id": "id", "text": "note", "outcome": "death"}
     notes["patient"] = "mrn"
-    assert "has not seen the category 'Valve'" in predict(fit(epochs=1, notes=notes), new)[1]
+    assert "has not seen the category 'Valve'" in predict(fit(notes=notes), new)[1]
 
 
 def test_an_outcome_whose_count_the_model_would_reveal_is_left_out(fit):
@@ -122,7 +127,6 @@ def test_stored_means_reveal_no_small_count(fit, tmp_path):
         return counts[np.isclose(counts, counts.round(), atol=1e-4) & (counts > 0)].min()
 
     registry = {"path": str(tmp_path / "rare.csv")}
-    assert smallest_count(fit("spline-lr", registry=registry, patient_level=True)) < 11
     with pytest.warns(UserWarning, match="patients differ: hiv, tested"):
         private = fit("spline-lr", registry=registry)
     assert smallest_count(private) >= 11
@@ -147,7 +151,7 @@ def test_the_combined_models_parts_reveal_no_small_count(fit, tmp_path):
         ({"model": "xgboost", "epochs": 2}, "Leave out --epochs"),
         ({"model": "tfidf-lr", "notes": None}, "needs a `notes` section"),
         ({"model": "combined", "registry": None}, "needs a `registry` section"),
-        ({"registry": {"id": None, "exclude": ["id", "note"]}}, "--model uan-distilled"),
+        ({"registry": {"id": None, "exclude": ["id", "note"]}}, "--model registry-blend"),
         ({"registry": {"exclude": []}}, "holds free text"),
         ({"models": {"xgboost": {"trees": 1}}}, "unknown setting `trees`"),
         ({"registry": {"example_patients": {"A": {"age": 5}}}}, "example_patients.A.age"),

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import logit
 
 from lib.errors import InputError
+from lib.saved.recalibration import Recalibration
 
 VARIABLES = ["age", "creatinine", "male", "operation"]
 
@@ -122,8 +123,9 @@ def test_mistakes_are_refused(predict, new, name, tables, message):
         predict(name, *tables(new))
 
 
-@pytest.mark.parametrize("name", ["uan-gvi", "bayes-lr-mice", "spline-lr", "combined"])
-def test_a_variables_effect_is_what_withholding_it_changes(predict, new, name):
+@pytest.mark.parametrize("name", ["uan-gvi", "spline-lr", "registry-blend", "combined"])
+def test_a_variables_effect_is_what_withholding_it_changes(fit, predict, new, name):
+    name = fit(name)
     risks, _ = predict(name, new, explain=True)
     change = pd.DataFrame(
         {
@@ -147,3 +149,48 @@ def test_ngrams_are_quoted_from_the_note_with_their_sign(predict, new):
     assert sum(found[0].values()) > 0 > sum(found[1].values())
     with pytest.raises(InputError, match="Leave out --explain"):
         predict("textlstm-basic", new, explain=True)
+
+
+@pytest.mark.parametrize("name", ["xgboost", "bayes-lr-mice", "spline-lr"])
+def test_a_model_that_cannot_average_refuses_part_filled_rows(predict, new, name):
+    new.loc[1, ["age", "male", "operation"]] = ""
+    risks, messages = predict(name, new)
+    assert risks["risk"].isna().tolist() == (risks["id"] == "007").tolist()
+    assert "1 (id '007'). Give them all, or refit with the default model" in messages
+    with pytest.raises(InputError, match=r"no row gets a risk.*refit with the default model"):
+        predict(name, new.drop(columns="age"))
+
+
+@pytest.mark.parametrize("name", ["note-blend", "tfidf-lr", "combined"])
+def test_an_unfamiliar_note_is_not_read(fit, predict, new, name):
+    model = fit(name)
+    new.loc[1, "note"] = "Keine Beschwerden, die Lunge ist frei und der Bauch weich."
+    risks, messages = predict(model, new)
+    assert "cannot be used (too few of its words are common" in messages
+    without = predict(model, new[1:2].drop(columns="note"))[0] if name == "combined" else None
+    assert risks["risk"].isna().tolist() == [False, without is None, False]
+    assert without is None or risks["risk"][1] == pytest.approx(without["risk"][0])
+
+
+def test_the_blends_quote_phrases_and_give_intervals(fit, predict, new):
+    risks, _ = predict(fit("combined"), new, explain=True)
+    assert risks["risk"].between(risks["lower"], risks["upper"]).all()
+    frail, active = (effects(text) for text in risks["main_ngrams"][:2])
+    assert any(phrase in new["note"][0] for phrase in frail)
+    assert sum(frail.values()) > 0 > sum(active.values())
+
+
+def test_a_recalibration_moves_the_risks_and_scales_the_effects(saved, predict, new):
+    model = saved("uan-distilled")
+    update = Recalibration(intercept=-1, slope=2, rate=0.1, updates=["on other rows"])
+    outcomes = model.card.outcomes | {
+        "aki": model.card.outcomes["aki"].model_copy(update={"recalibration": update})
+    }
+    moved = replace(model, card=model.card.model_copy(update={"outcomes": outcomes}))
+    (before, _), (after, messages) = (predict(each, new, explain=True) for each in (model, moved))
+    numbers = ["risk", "lower", "upper"]
+    pd.testing.assert_frame_equal(after[::2], before[::2])
+    np.testing.assert_allclose(logit(after[numbers][1::2]), 2 * logit(before[numbers][1::2]) - 1)
+    doubled = {name: 2 * value for name, value in effects(before["main_variables"][1]).items()}
+    assert effects(after["main_variables"][1]) == pytest.approx(doubled, abs=0.016)
+    assert "aki: Recalibrated: on other rows" in messages and moved.baselines[1] == 0.1

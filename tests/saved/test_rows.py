@@ -112,7 +112,11 @@ def test_a_value_outside_its_range_or_levels_leaves_its_row_without_a_risk(fit, 
 @pytest.mark.parametrize("declared", [{"levels": {1: "yes", 2: "no"}}, {"type": "number"}])
 def test_a_code_that_training_never_had_is_refused(fit, patients, predict, new, declared):
     table = patients.assign(male=np.where(patients["male"] == "yes", 1, 2))
-    keys = {"variables": {"male": declared}, "example_patients": {}}
+    keys = {
+        "variables": {"male": declared},
+        "exclude": ["note", "icu_hours"],
+        "example_patients": {},
+    }
     model = fit("spline-lr", registry=keys, table=table)
     assert predict(model, new.assign(male=[1, 2, 1]))[0]["risk"].notna().all()
     with pytest.raises(InputError, match="'male', row 3: training never had the code '0'"):
@@ -142,3 +146,42 @@ def test_another_unit_is_refused_but_not_sick_patients(saved, values, shifted):
     rows = model.read(table, accept=["Creatinine"] * shifted)
     assert rows.data["creatinine"].tolist() == values
     assert rows.ids[0] == "2"
+
+
+def test_the_refusals_draft_maps_another_hospitals_columns(saved, patients, tmp_path):
+    model, patients = saved("uan-distilled"), patients.query("creatinine > 0")[12:]
+    theirs = pd.DataFrame(
+        {
+            "id": patients["id"],
+            "Age_years": patients["age"],
+            "Krea": patients["creatinine"] / 100,
+            "Sex": patients["male"].map({"yes": "m", "no": "w"}),
+            "operation": patients["operation"],
+        }
+    )
+    with pytest.raises(InputError, match=r"--columns columns\.yml") as refusal:
+        model.predict(theirs)
+    draft = str(refusal.value).split("\n\n")[1]
+    filled = {"age": "Age_years", "creatinine": "{column: Krea, factor: 100}"}
+    filled["male"] = "{column: Sex, codes: {m: yes, w: no}}"
+    for name, source in filled.items():
+        draft = draft.replace(f"\n{name}:", f"\n{name}: {source}")
+    (tmp_path / "columns.yml").write_text(draft, encoding="utf-8")
+    mapped = model.predict(theirs, columns=tmp_path / "columns.yml", tell=str)
+    pd.testing.assert_frame_equal(mapped, model.predict(patients, tell=str))
+
+
+def test_hidden_rows_are_reported(saved, new, tmp_path):
+    with pd.ExcelWriter(tmp_path / "new.xlsx", engine="openpyxl") as book:
+        new.to_excel(book, index=False)
+        book.sheets["Sheet1"].row_dimensions[3].hidden = True
+    rows = saved("xgboost").read(tmp_path / "new.xlsx")
+    assert len(rows.ids) == 3
+    assert (
+        "hides, and that are read all the same: 1, the first being row 3" in rows.found.messages[0]
+    )
+
+
+def test_a_redcap_export_is_scored_by_record(saved, new):
+    table = new.rename(columns={"id": "record_id"}).assign(redcap_event_name="baseline")
+    assert saved("xgboost").read(table).ids.tolist() == ["9", "007", "3"]
