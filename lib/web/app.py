@@ -32,6 +32,13 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _FOLDER = Path(__file__).parent
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_FOLDER),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 class Patient(BaseModel):
@@ -40,6 +47,9 @@ class Patient(BaseModel):
 
     variables: dict[str, str | bool | int | float | None] = {}
     note: str | None = None
+    outcome: str | None = None
+    confirmed: list[str] = []
+    checksum: str | None = None
 
 
 def make_app(models: Mapping[str, SavedModel]) -> FastAPI:
@@ -47,32 +57,45 @@ def make_app(models: Mapping[str, SavedModel]) -> FastAPI:
     calculators = {name: Calculator(model) for name, model in models.items()}
     for calculator in calculators.values():
         # The first answer loads libraries, which no user should wait for.
-        calculator.assess({}, EXAMPLE_NOTES["Low risk"] if calculator.card.notes else "")
-    pages = {name: _page(name, models) for name in models}
+        example = next(iter(calculator.card.examples.values()), {})
+        calculator.assess(example, EXAMPLE_NOTES["Low risk"] if calculator.card.notes else "")
+    pages = {name: _page(name, calculators) for name in models}
     app = FastAPI(openapi_url=None)  # and so no documentation pages, which load from a CDN
     app.mount("/static", StaticFiles(directory=_FOLDER / "static"))
-
-    def known(name: str) -> str:
-        if name not in models:
-            raise HTTPException(404, f"There is no such model. Use one of: {', '.join(models)}.")
-        return name
 
     @app.get("/")
     @app.get("/models/{name}")
     async def page(name: str = "") -> Response:
-        return HTMLResponse(pages[known(name or next(iter(models)))])
+        if name and name not in pages:
+            return HTMLResponse(_TEMPLATES.get_template("unknown.html").render(models=models), 404)
+        return HTMLResponse(pages[name or next(iter(models))])
 
     @app.get("/api/models")
     async def cards() -> Response:
         return JSONResponse(
-            {name: each.card.model_dump(mode="json") for name, each in models.items()}
+            {
+                name: each.card.model_dump(mode="json") | {"checksum": each.checksum}
+                for name, each in models.items()
+            }
         )
 
     # Being async, answers take turns on one thread. Each is brief, and more threads only contend.
     @app.post("/api/models/{name}/predict")
     async def predict(name: str, patient: Patient) -> Response:
+        if name not in models:
+            known = ", ".join(models)
+            raise HTTPException(404, f"There is no such model. Reload, or use one of: {known}.")
+        if patient.checksum not in (None, models[name].checksum):
+            raise HTTPException(409, "The server now has another model. Reload the page.")
+        outcomes = list(models[name].card.outcomes)
+        if patient.outcome not in (None, *outcomes):
+            raise HTTPException(
+                400, f"There is no such outcome. Use one of: {', '.join(outcomes)}."
+            )
+        outcome = outcomes.index(patient.outcome) if patient.outcome else 0
         try:
-            answer = calculators[known(name)].assess(patient.variables, patient.note or "")
+            note = patient.note or ""
+            answer = calculators[name].assess(patient.variables, note, outcome, patient.confirmed)
         finally:
             forget_notes()
         return JSONResponse(answer, 422 if "errors" in answer else 200)
@@ -101,26 +124,20 @@ async def _guard(request: Request, route: Callable[[Request], Awaitable[Response
     return response
 
 
-def _page(name: str, models: Mapping[str, SavedModel]) -> str:
-    model = models[name]
+def _page(name: str, calculators: Mapping[str, Calculator]) -> str:
+    calculator = calculators[name]
     groups: dict[str, list[dict[str, Any]]] = {timing: [] for timing in TIMINGS}
-    for place, (key, variable) in enumerate(model.card.variables.items()):
+    for place, (key, variable) in enumerate(calculator.card.variables.items()):
         groups[variable.timing or "before"].append(
             dict(variable) | {"name": key, "id": f"v{place}"}
         )
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("page.html").render(
+    return _TEMPLATES.get_template("page.html").render(
         name=name,
-        models=models,
-        card=model.card,
+        models=calculators,
+        calculator=calculator,
+        card=calculator.card,
         groups=groups,
-        baselines=model.estimator.prevalence_,
+        baselines=calculator.model.baselines,
         example_notes=EXAMPLE_NOTES,
         mock_warning=MOCK_WARNING,
         wording=wording,

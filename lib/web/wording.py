@@ -28,6 +28,18 @@ def in_words(risk: float) -> str:
     return f"about {risk * 100:.0f} in 100" if risk <= 0.99 else "more than 99 in 100"
 
 
+def odds_change(effect: float) -> str:
+    """An effect in log-odds, as what it multiplies the odds by.
+
+    >>> odds_change(0.6), odds_change(-0.3), odds_change(0.01), odds_change(5)
+    ('raises, odds × 1.8', 'lowers, odds × 0.74', 'little change', 'raises, odds × 150')
+    """
+    factor = float(f"{math.exp(effect):.2g}")
+    if abs(effect) < 0.05:
+        return "little change"
+    return f"{'raises' if effect > 0 else 'lowers'}, odds × {factor:g}"
+
+
 def against_baseline(lower: float | None, upper: float | None, baseline: float) -> str | None:
     """Where the whole interval lies.
 
@@ -43,7 +55,7 @@ VERDICTS = {
     "above": "Above the baseline",
     "below": "Below the baseline",
     "includes": "Includes the baseline",
-    None: "A note’s risk has no interval",
+    None: "This risk has no interval",
 }
 
 

@@ -25,7 +25,7 @@ def client(models):
     ("name", "patient", "shown"),
     [
         ("uan-distilled", {"variables": VARIABLES}, ["attention"]),
-        ("xgboost", {"variables": {"age": "81", "male": ""}}, []),
+        ("xgboost", {"variables": VARIABLES}, []),
         ("textcnn-reader", {"note": NOTE}, ["labs", "highlights"]),
         ("textlstm-basic", {"note": NOTE}, ["labs"]),
         ("combined", {"variables": VARIABLES, "note": NOTE}, ["attention", "labs", "highlights"]),

@@ -1,130 +1,158 @@
-// Sends what is typed and lays out the answer. Every figure and verdict comes from the server.
+// Sends what is typed, and keeps it while the page is open. Nothing is stored.
 
-const $ = (selector, within = document) => within.querySelector(selector);
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const form = $("#patient"), results = $("#results"), note = $("#note"), search = $("#search");
-const fields = all("[data-variable]"), rows = all("#risks li");
-const PAUSE_MS = 120;
-let edits = 0;
+import { $, all, show, showRecord } from "./answer.js";
 
-function element(tag, text, variables = {}) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  setVariables(made, variables);
-  return made;
-}
+const PAUSE_MS = 120, STALE_MS = 600, TIMEOUT_MS = 5000;
+const NO_ANSWER = { detail: "The server gave no answer. Check that riskbook serve is running." };
+// What was entered on any tab, by variable and unit.
+const entered = new Map(), confirmed = new Set();
+let edits = 0, record = null, blanking = null, path = location.pathname;
 
-function setVariables(target, variables) {
-  for (const [name, value] of Object.entries(variables)) target.style.setProperty(`--${name}`, value);
-}
-
-function tableRow(heading, cells) {
-  const row = element("tr", "");
-  row.append(Object.assign(element("th", heading), { scope: "row" }), ...cells);
-  return row;
-}
-
-function showError(input, message) {
-  input.setAttribute("aria-invalid", Boolean(message));
-  $(`#${input.id}-error`).textContent = message ?? "";
-}
-
-function showRisk(row, risk) {
-  row.dataset.against = risk ? (risk.against_baseline ?? "unknown") : "";
-  row.dataset.risk = risk?.risk ?? "";
-  for (const slot of all("[data-text]", row)) slot.textContent = risk?.text[slot.dataset.text] ?? "";
-  setVariables(row, risk?.places ?? { baseline: row.dataset.baselinePlace });
-}
-
-function showSection(section, holder, items, draw) {
-  $(section).hidden = !items;
-  $(`${section} ${holder}`).replaceChildren(...(items ?? []).map(draw));
-}
-
-function drawPiece({ text, shap, strength }) {
-  if (!shap) return text;
-  const mark = element("mark", text, { strength });
-  return Object.assign(mark, { className: shap > 0 ? "up" : "down", title: `${shap.toFixed(3)} log-odds` });
-}
-
-function show(answer) {
-  const errors = new Map(Object.entries(answer.errors ?? {})), risks = answer.risks ?? [];
-  for (const field of fields) showError(field, errors.get(field.dataset.variable));
-  if (note) showError(note, answer.note_error);
-  rows.forEach((row, i) => showRisk(row, risks[i]));
-  const wrong = all("[aria-invalid=true]").map((input) => input.labels[0].firstChild.textContent.trim());
-  const stale = errors.size && "The model has changed. Reload the page.";
-  const problem = wrong.length ? `No risk until you correct: ${wrong.join(", ")}.` : answer.detail || stale;
-  const status = problem || answer.basis || $("#status").dataset.empty;
-  $("#status").textContent = status;
-  $("#status").classList.toggle("error", Boolean(problem));
-  $("#warnings").textContent = (answer.warnings ?? []).join(" ");
-  $("#headline span").textContent = risks.length
-    ? `${$("h3", rows[0]).textContent}: ${risks[0].text.risk}, ${risks[0].text.words}`
-    : status;
-  showSection("#highlights", ".note", answer.highlights, drawPiece);
-  showSection("#labs", "tbody", answer.labs, (lab) =>
-    tableRow(lab.label, [
-      element("td", `${lab.value} ${lab.unit}`),
-      element("td", `${Number(lab.standard_value.toPrecision(3))} ${lab.standard_unit}`),
-    ]),
-  );
-  const most = Math.max(...(answer.attention ?? []).flatMap((row) => row.weights));
-  showSection("#attention", "tbody", answer.attention, ({ label, weights }) =>
-    tableRow(label, weights.map((w) => element("td", (100 * w).toFixed(most < 0.1 ? 1 : 0), { strength: w / most }))),
-  );
-  results.setAttribute("aria-busy", false);
-}
+const inputs = () => all("[data-variable], #note");
+const keyOf = ({ dataset }) => JSON.stringify([dataset.variable, dataset.unit]);
+const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
 async function ask() {
-  const variables = Object.fromEntries(fields.map((field) => [field.dataset.variable, field.value]));
+  const { endpoint, checksum } = $("#patient").dataset;
+  const variables = Object.fromEntries(all("[data-variable]").map((field) => [field.dataset.variable, field.value]));
+  const body = { variables, note: $("#note")?.value, outcome: $("#outcome").value, confirmed: [...confirmed], checksum };
   try {
-    const response = await fetch(form.dataset.endpoint, {
+    const response = await fetch(endpoint, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ variables, note: note?.value }),
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     return await response.json();
   } catch {
-    return { detail: "The server gave no answer. Check that riskbook serve is running." };
+    return NO_ANSWER;
   }
 }
 
 async function update() {
   const edit = ++edits;
-  results.setAttribute("aria-busy", true);
-  await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+  $("#results").setAttribute("aria-busy", true);
+  showRecord(null);
+  // While one patient is edited, the last risk stays for a moment, so that the page does not flicker.
+  blanking ??= setTimeout(() => show({ basis: "Calculating…" }), STALE_MS);
+  await pause(PAUSE_MS);
   if (edit !== edits) return;
   const answer = await ask();
   // An answer to an earlier state of the form may arrive after a later one.
-  if (edit === edits) show(answer);
+  if (edit !== edits) return;
+  clearTimeout(blanking);
+  blanking = null;
+  record = answer.record;
+  show(answer);
+  $("#results").setAttribute("aria-busy", false);
 }
 
-function filter(text) {
+function edited(input) {
+  entered.set(keyOf(input), input.value);
+  confirmed.delete(input.dataset.variable);
+  update();
+}
+
+function fill() {
+  for (const input of inputs()) {
+    input.value = entered.get(keyOf(input)) ?? "";
+    if (input.selectedIndex < 0) input.value = ""; // another tab's category
+  }
+  show({});
+  update();
+}
+
+function newPatient(values = {}) {
+  entered.clear();
+  confirmed.clear();
+  for (const field of all("[data-variable]")) {
+    if (Object.hasOwn(values, field.dataset.variable)) entered.set(keyOf(field), values[field.dataset.variable]);
+  }
+  search("");
+  fill();
+}
+
+function search(text) {
+  if (!$("#search")) return;
+  $("#search").value = text;
   const words = text.toLowerCase().split(/\s+/);
   for (const field of all(".field")) {
     field.hidden = !words.every((word) => field.dataset.search.toLowerCase().includes(word));
   }
+  $("#no-match").hidden = Boolean($(".field:not([hidden])"));
 }
 
-form.addEventListener("input", ({ target }) => (target === search ? filter(search.value) : update()));
-form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("reset", () => {
-  filter("");
-  update();
+function goTo(input) {
+  search("");
+  input.focus({ preventScroll: true });
+  input.scrollIntoView({ block: "center" });
+}
+
+// The other model's page takes this one's place without a reload, which would lose the entries.
+async function openTab(address) {
+  edits++;
+  show({});
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    if (!response.ok) return location.assign(address);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const unwanted of all("noscript", page)) unwanted.remove();
+    document.title = page.title;
+    document.body.replaceWith(page.body);
+  } catch {
+    return show(NO_ANSWER);
+  }
+  if (location.href !== address) history.pushState(null, "", address);
+  path = location.pathname;
+  $("nav [aria-current]")?.focus();
+  confirmed.clear();
+  fill();
+}
+
+async function copy(button) {
+  try {
+    await navigator.clipboard.writeText(record.text);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "The browser refused to copy";
+  }
+}
+
+const CLICKS = {
+  "nav a": (link) => openTab(link.href),
+  "a[href^='#v'], a[href='#note']": (link) => goTo($(link.hash)),
+  "[data-ask]": (button) => goTo($(`#${button.dataset.ask}`)),
+  "[type=reset]": () => newPatient(),
+  "[data-patient]": (button) => newPatient(JSON.parse(button.dataset.patient)),
+  "[data-note]": (button) => {
+    entered.set(keyOf($("#note")), button.dataset.note);
+    fill();
+  },
+  "[data-confirm]": (button) => {
+    confirmed.add(button.dataset.confirm);
+    $("input", button.closest(".field")).focus();
+    update();
+  },
+  "#print": () => print(),
+  "#copy": copy,
+};
+
+document.addEventListener("click", (event) => {
+  for (const [selector, act] of Object.entries(CLICKS)) {
+    const target = event.target.closest(selector);
+    if (target && !(target.href && (event.ctrlKey || event.metaKey || event.shiftKey))) {
+      event.preventDefault();
+      return act(target);
+    }
+  }
 });
-for (const button of all("[data-patient]")) {
-  button.addEventListener("click", () => {
-    const values = new Map(Object.entries(JSON.parse(button.dataset.patient)));
-    for (const field of fields) field.value = values.get(field.dataset.variable) ?? "";
-    update();
-  });
-}
-for (const button of all("[data-note]")) {
-  button.addEventListener("click", () => {
-    note.value = button.dataset.note;
-    update();
-  });
-}
-show({});
-update();
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "search") search(target.value);
+  else if (target.id === "outcome") update();
+  else edited(target);
+});
+document.addEventListener("submit", (event) => event.preventDefault());
+window.addEventListener("popstate", () => location.pathname !== path && openTab(location.href));
+// What was typed before this script arrived.
+for (const input of inputs()) entered.set(keyOf(input), input.value);
+fill();
