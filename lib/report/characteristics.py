@@ -17,6 +17,7 @@ from lib.report.people import looks_like_people
 MEDIAN, MISSING = "median (quartiles)", "not recorded"
 FORMAT = "{:,.10g}"  # of counts and medians alike
 ROUNDING = 20
+MOST_CODES = 5
 _SCORE = "Existing score"
 REASONS = {
     "missing code": "Missing code",
@@ -34,7 +35,7 @@ def table_one(
     `score` is the existing score's label.
     """
     first = next(iter(cohorts.values()))
-    groups = {name: _columns(cohort) for name, cohort in cohorts.items()}
+    groups = dict(zip(cohorts, _with_codes_counted(cohorts.values(), patient_level), strict=True))
     return characteristics(groups, _labels(first, score), _binary(first), patient_level)
 
 
@@ -43,7 +44,8 @@ def table_one_by_outcome(
 ) -> pd.DataFrame:
     """`table_one` for "All" and for each side of one outcome, without columns that name people."""
     people = [name for name, each in cohort.variables.items() if looks_like_people(name, each)]
-    data, label = _columns(cohort).drop(columns=people), cohort.outcomes[outcome]
+    data = _with_codes_counted([cohort], patient_level)[0].drop(columns=people)
+    label = cohort.outcomes[outcome]
     return by_outcome(data, label, _labels(cohort, score), _binary(cohort), patient_level)
 
 
@@ -213,6 +215,20 @@ def _columns(cohort: Cohort) -> pd.DataFrame:
     if cohort.score is None or cohort.score.name in cohort.data:
         return cohort.data
     return cohort.data.join(cohort.score)
+
+
+def _with_codes_counted(cohorts: Collection[Cohort], patient_level: bool) -> list[pd.DataFrame]:
+    """`_columns`, with a number that is really a code, such as 1 or 2 for sex, as a category."""
+    tables = [_columns(cohort) for cohort in cohorts]
+    flags = {name for cohort in cohorts for name in _binary(cohort)}
+    for name in set(tables[0].select_dtypes("number")) - flags:
+        counts = pd.concat([table[name].value_counts() for table in tables if name in table])
+        codes = np.unique(counts.index)
+        common = patient_level or counts.min() >= MIN_PATIENTS
+        if 0 < len(codes) <= MOST_CODES and (codes % 1 == 0).all() and common:
+            kind = pd.CategoricalDtype(codes.astype(int))
+            tables = [table.astype({name: kind}) if name in table else table for table in tables]
+    return tables
 
 
 def _labels(cohort: Cohort, score: str) -> dict[str, str]:

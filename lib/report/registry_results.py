@@ -6,7 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from lib.experiments.experiment import SCORE, Experiment
+from lib.privacy import MIN_PATIENTS
 from lib.report.chapter import PUBLISHED
+from lib.report.characteristics import rounded_count
 from lib.report.estimates import estimate_columns, with_interval
 from lib.report.style import palette
 from lib.stats.metrics import aucs_by_model
@@ -32,6 +34,11 @@ def reported_cohort(results: Experiment) -> str:
 def without_score(rows: pd.DataFrame) -> pd.DataFrame:
     """The models' predictions alone. The existing score's may be for fewer patients."""
     return rows[rows["model"] != SCORE]
+
+
+def called(rows: pd.DataFrame, variant: str) -> pd.DataFrame:
+    """The predictions, with each model renamed so that it can be compared with itself."""
+    return rows.assign(model=rows["model"].astype(str) + f", {variant}")
 
 
 def by_outcome_and_cohort(
@@ -64,6 +71,18 @@ def compare_with_aucs(
         own = aucs.reindex(table.index.get_level_values(side))
         table.insert(place, f"AUC, {side.lower()}", own.to_numpy())
     return table.drop(columns="Patients")
+
+
+def count_scored(rows: pd.DataFrame, results: Experiment, patient_level: bool) -> int | str:
+    """The patients in one cohort's predictions, to be shown beside the cohort's own counts.
+
+    It is exact if it only repeats Table 1's count of those with the score. Otherwise the two
+    could differ by a few repeat operations or unknown outcomes.
+    """
+    cohort, count = results.cohorts[rows["cohort"].iloc[0]], rows["patient"].nunique()
+    repeats_table_one = cohort.score is not None and count == cohort.score.count()
+    exact = repeats_table_one and not 0 < len(cohort) - count < MIN_PATIENTS
+    return rounded_count(count, cohort.patients.nunique(), patient_level or exact)
 
 
 def with_labels(table: pd.DataFrame, results: Experiment) -> pd.DataFrame:

@@ -133,10 +133,11 @@ def test_a_group_may_lack_a_variable():
 def cohort(tmp_path):
     columns = {
         "died": ["0", "1"] * 50,
-        "age": ["60"] * 65 + [""] * 20 + ["-1"] * 12 + ["999"] * 3,
+        "age": ["60.5"] * 65 + [""] * 20 + ["-1"] * 12 + ["999"] * 3,
         "weight": ["80"] * 96 + ["-1"] * 4,
         "surgeon": ["Ash"] * 50 + ["Birch"] * 50,
-        "points": ["2", "7"] * 50,
+        "points": ["2.5", "7.5"] * 50,
+        "sex": ["1"] * 60 + ["2"] * 40,
     }
     pd.DataFrame(columns).to_csv(tmp_path / "rows.csv", index=False)
     (tmp_path / "study.yml").write_text(
@@ -149,13 +150,14 @@ def cohort(tmp_path):
 def test_table_one_has_labels_and_the_score(cohort):
     table = table_one({"Ours": cohort}, score="EuroSCORE")["Ours"]
     assert table["Rows", "number"] == 100
-    assert table["Age (years)"].to_dict() == {MEDIAN: 60, MISSING: 35}
-    assert table["EuroSCORE"].to_dict() == {MEDIAN: 4.5}
+    assert table["Age (years)"].to_dict() == {MEDIAN: 60.5, MISSING: 35}
+    assert table["EuroSCORE"].to_dict() == {MEDIAN: 5}
+    assert table["sex"].to_dict() == {"1": 60, "2": 40}
 
 
 def test_the_split_by_outcome_leaves_out_the_surgeons(cohort):
     table = table_one_by_outcome(cohort, "died", patient_level=True)
-    assert table.loc[("Existing score", MEDIAN), ["No event", "Event"]].tolist() == [2, 7]
+    assert table.loc[("Existing score", MEDIAN), ["No event", "Event"]].tolist() == [2.5, 7.5]
     assert "Birch" not in table.to_csv()
 
 
