@@ -85,8 +85,8 @@ def settle(column: Column, declared: Variable, patients: Array | None) -> Variab
             levels = _pool(levels, _parsed(column, whole), patients)
         found["levels"] = levels
         if declared.codes:
-            codes = {c: text if text in levels else POOLED for c, text in declared.codes.items()}
-            found["codes"] = {code: text for code, text in codes.items() if text in levels}
+            labels = declared.codes.items()
+            found["codes"] = {code: text if text in levels else POOLED for code, text in labels}
     return declared.model_copy(update=found)
 
 
@@ -126,16 +126,25 @@ def read_variable(column: Column, variable: Variable, fix: str = _FIX) -> Typed:
         values = np.where(outside, np.nan, as_read)
         changed[f"outside {low:g} to {high:g}"] = int(outside.sum())
     other = np.isnan(as_read) & (column.codes >= 0)
-    levels = variable.levels or []
-    if POOLED in levels and not variable.codes:
-        values = np.where(other, levels.index(POOLED), as_read)
-        other = np.zeros_like(other)
-    if POOLED in levels:
+    unknown_code = other & _foreign_codes(column, variable) if other.any() else other
+    if POOLED in (levels := variable.levels or []):
+        values = np.where(other & ~unknown_code, levels.index(POOLED), as_read)
         changed["rare category, pooled"] = int((values == levels.index(POOLED)).sum())
+        other = unknown_code
     changed["unseen category"] = int(other.sum())
-    coded = bool(variable.codes) or all(level.isdigit() for level in levels)
     changed = {reason: count for reason, count in changed.items() if count}
-    return Typed(as_column(values, variable), as_read, changed, other & coded, column)
+    return Typed(as_column(values, variable), as_read, changed, unknown_code, column)
+
+
+def _foreign_codes(column: Column, variable: Variable) -> Array:
+    """Marks the rows that hold a code, and not a word, which was neither declared nor pooled."""
+    codes = variable.codes or [level for level in variable.levels or [] if level.isdigit()]
+    if not variable.codes and codes != variable.levels:
+        return np.zeros(len(column.codes), bool)
+    known, width = set(map(plain_spelling, codes)), max(map(len, codes))
+    keys = map(plain_spelling, column.values)
+    foreign = [key not in known and not (key[:1].isalpha() and len(key) > width) for key in keys]
+    return np.append(foreign, False)[column.codes]
 
 
 def as_column(values: Array, variable: Variable) -> Any:

@@ -9,9 +9,10 @@ import pytest
 
 from lib.data.checks import require_sound
 from lib.data.study import load_study
-from lib.data.summary import summarise
+from lib.data.summary import affordable_terms, summarise
 from lib.data.suspects.columns import gives_away
 from lib.errors import InputError
+from lib.stats.clinical import minimum_sample_size
 
 ROWS = np.arange(300)
 NOISE = np.random.default_rng(1).normal(size=300).round(2)
@@ -85,6 +86,24 @@ def test_all_that_is_unsettled_is_listed_at_once(frame, study_of):
         summarise(study_of(frame.assign(a=ROWS, b=frame["death"])))
 
 
+def test_unreadable_cells_do_not_hide_other_problems(frame, study_of):
+    frame = frame.astype(str)
+    frame.loc[:9, "age"] = ["UNK", ">89", *["999"] * 8]
+    frame.loc[20, ["death", "id"]] = ["lost", "0001"]
+    with pytest.raises(InputError) as caught:
+        require_sound(study_of(frame.assign(los=ROWS % 9)))
+    for expected in ["'0001' is also", "unknown: [lost]", "los: {timing: after}"]:
+        assert expected in str(caught.value)
+    assert "age: {missing: [UNK, 999], at_limit: true}" in str(caught.value)
+
+
+@pytest.mark.parametrize(("rows", "events"), [(1187, 31), (5000, 1000), (100, 50)])
+def test_affordable_terms_are_the_most_that_rileys_criteria_allow(rows, events):
+    terms = affordable_terms(pd.Series(1.0 * (np.arange(rows) < events)), 0.8)
+    assert minimum_sample_size(events / rows, terms + 1, 0.8)["rows"] > rows
+    assert terms == 0 or minimum_sample_size(events / rows, terms, 0.8)["rows"] <= rows
+
+
 def test_the_summary_accounts_for_rows_values_and_timing(frame, study_of):
     variables = {"age": {"range": [45, 100], "timing": "before"}, "male": {"timing": "after"}}
     study = study_of(
@@ -120,6 +139,7 @@ assert not {"sklearn", "scipy.stats", "torch"} & set(sys.modules)
     [
         ("physionet2012", (4000, 114), 554),
         ("mi_complications", (1700, 102), 271),
+        ("cardiac", (1187, 23), 31),
         ("mtsamples", (1179, 1), None),
     ],
 )

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from lib.data.load import load_notes, load_registry
-from lib.data.variables import POOLED
+from lib.data.read import read_table
+from lib.data.variables import POOLED, read_column
 from lib.errors import InputError
 
 NAN = np.nan
@@ -157,3 +158,60 @@ def test_notes_are_kept_as_written(study_of):
     dataset = load_notes(study_of("id,note,death\n1, NA ,0\n2, ,1\n", text="note"))
     assert dataset.development.data.to_dict("list") == {"text": [" NA ", ""]}
     assert dataset.remarks == ["Blank notes kept in the development cohort: 1."]
+
+
+def test_chosen_cut_points_start_their_bands(frame, study_of):
+    cohort = load_registry(study_of(frame, subgroups=["male", {"age": [75, 60]}])).development
+    expected = np.array(["under 60", "60 to under 75", "75 or over"])
+    assert cohort.subgroups["age"].tolist() == list(expected[np.digitize(frame["age"], [60, 75])])
+
+
+@pytest.mark.parametrize(
+    ("scale", "factor", "message"),
+    [("probability", 1, "from 0 to 1"), ("percent", 10, "from 0 to 100"), ("percent", 1, None)],
+)
+def test_a_score_must_fit_its_scale(frame, study_of, scale, factor, message):
+    frame["risk"] = (frame["age"] * factor).astype(str) + "%"
+    study = study_of(frame, score={"column": "risk", "scale": scale})
+    if message:
+        with pytest.raises(InputError, match=message):
+            load_registry(study)
+    else:
+        assert load_registry(study).development.score.tolist() == frame["age"].tolist()
+
+
+def test_codes_become_labels_and_a_rare_label_is_not_kept(frame, study_of):
+    frame["kind"] = [3, *[1, 2] * 149, "Valve"]
+    declared = {"kind": {"levels": {1: "CABG", 2: "Valve", 3: "Ross"}}}
+    cohort = load_registry(study_of(frame, variables=declared)).development
+    assert cohort.data["kind"][[0, 1, 2, 299]].tolist() == [POOLED, "CABG", "Valve", "Valve"]
+    variable = cohort.variables["kind"]
+    assert "Ross" not in variable.model_dump_json()
+    assert type(variable).model_validate(variable.model_dump(mode="json")) == variable
+    with pytest.raises(InputError, match=r"external.csv, column 'kind', row 2: '0' is not among"):
+        load_registry(study_of(frame, frame.assign(kind=0), variables=declared))
+
+
+def test_only_an_undeclared_code_is_taken_for_another_coding(frame, study_of, save):
+    declared = {"kind": {"levels": {1: "CABG", 2: "Valve", 3: "Ross"}}}
+    cohort = load_registry(
+        study_of(frame.assign(kind=[1, 2] * 150), variables=declared)
+    ).development
+    table = read_table(save("kind,x\n1,0\nvalve,0\n3,0\nRoss,0\n0,0\n,0\n"))
+    typed = read_column(table, "kind", cohort.variables["kind"])
+    assert typed.values.codes.tolist() == [0, 1, -1, -1, -1, -1]
+    assert np.flatnonzero(typed.unknown_code).tolist() == [4]
+
+
+def test_two_units_in_one_column_are_refused(frame, study_of):
+    frame["creatinine"] = frame["creatinine"].astype(str) + " µmol/L"
+    assert load_registry(study_of(frame)).development.variables["creatinine"].unit == "µmol/L"
+    with pytest.raises(InputError, match=r"row 5: '1\.1 mg/dL' is not in µmol/L"):
+        load_registry(study_of(edited(frame, "creatinine", "1.1 mg/dL")))
+
+
+def test_names_are_masked_unless_the_data_are_public(study_of):
+    for public in (False, True):
+        study = study_of("id,note,death\n1,Seen by Okafor,0\n", patient_level=public, text="note")
+        notes = load_notes(study.model_copy(update={"names": ["Okafor"]})).development.data
+        assert ("Okafor" in notes["text"][0]) == public

@@ -95,7 +95,7 @@ def _codes(distinct: Array, counts: Array) -> Array:
         gap = value - high
         if value < 0:
             # A difference may fall a little below zero, by every amount in turn.
-            runs_on = low < 2 and not is_scale and np.isin([-1, -2, -3], distinct).all()
+            runs_on = low < 2 and len(rest) > 3 and np.isin([-1, -2, -3], distinct).all()
             codes[place] = (low >= 0 and not runs_on) or low - value > high - low
         elif value < 10:
             heaped = 9 in distinct and count >= rest_counts[-1]
@@ -118,25 +118,32 @@ def _far_groups(values: Array) -> list[Array]:
     if len(values) < 20 or values.min() < 0 or len(np.unique(values)) < 12:
         return []
     values = np.sort(values[values > 0])
-    logs, half = np.log(values), len(values) // 2
-    # The shortest stretch that holds half of the values, or a third if two units share them evenly.
-    third = len(values) // 3
-    start = np.argmin(logs[third:] - logs[: len(logs) - third])
-    centre = logs[start + third // 2]
-    spread = min(np.min(logs[half:] - logs[: len(logs) - half]), 2 * np.ptp(logs[start:][:third]))
-    spread = max(spread, 0.05)
+    logs, third = np.log(values), len(values) // 3
+    # The middle of the densest third, since a median may fall between two units.
+    centre = logs[np.argmin(logs[third:] - logs[: len(logs) - third]) + third // 2]
     groups = []
     for distances in (logs - centre, centre - logs):
-        far = distances > max(3.5 * spread, math.log(2))
+        far = distances > math.log(2)
         while far.any():
             distance = np.median(distances[far])
-            valley = ((distances > distance / 3) & (distances < 2 * distance / 3)).sum()
-            group = far & (distances >= 2 * distance / 3)
-            if valley <= group.sum() / 5 and _far_enough(values[group], distance, spread):
-                groups.append(values[group])
-                break
+            valley = ((distances > distance / 2) & (distances < 0.75 * distance)).sum()
+            group = distances > 0.6 * distance
+            if valley <= group.sum() / 5:
+                near = values[abs(distances) < distance / 2]
+                if len(np.unique(near)) >= 5 and _far_enough(
+                    values[group], distance, _spread(near)
+                ):
+                    groups.append(values[group])
+                    break
             far &= distances > distance
     return groups
+
+
+def _spread(values: Array) -> float:
+    """The interquartile range of the logarithms. A heap, as at a limit of 60, counts for less."""
+    distinct, counts = np.unique(values[values > 0], return_counts=True)
+    logs = np.repeat(np.log(distinct), np.minimum(counts, counts.sum() // 10 + 1))
+    return max(np.ptp(np.quantile(logs, [0.25, 0.75])), 0.05)
 
 
 def _far_enough(group: Array, distance: float, spread: float) -> bool:
@@ -159,11 +166,8 @@ def _possible(measure: str, values: Array) -> tuple[float, float]:
 
 def _is_a_unit(group: Array, usual: Array) -> bool:
     """Values in another unit vary as the rest do. Slips and artefacts vary more."""
-
-    def spread(values: Array) -> float:
-        return np.ptp(np.quantile(np.log(values[values > 0]), [0.25, 0.75]))
-
-    return len(np.unique(group)) >= 3 and spread(group) <= 2 * spread(usual) + 0.05
+    stray = len(group) < len(usual) / 200 and group.max() < np.median(usual)
+    return not stray and len(np.unique(group)) >= 3 and _spread(group) <= 2 * _spread(usual)
 
 
 def _range_for(odd: Array, usual: Array, lowest: float, highest: float) -> list[float]:

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from lib.data.load import load_registry
+from lib.errors import InputError
+
+NAN = np.nan
+
+
+@pytest.fixture
+def read(study_of):
+    """The outcome for each value. Another outcome keeps the rows in which it is unknown."""
+
+    def read(values, **keys):
+        rows = "".join(f"{row},{row},{value},{row % 2}\n" for row, value in enumerate(values))
+        outcomes = [{"name": "death", **keys}, "other"]
+        dataset = load_registry(study_of("id,x,death,other\n" + rows, outcomes=outcomes))
+        return dataset.development.outcomes["death"], dataset.remarks
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("values", "keys", "expected"),
+    [
+        ([1, 0, "Lost"], {"unknown": "lost"}, [1, 0, NAN]),
+        ([1, 2, 9], {"positive": 1, "negative": 2, "unknown": 9}, [1, 0, NAN]),
+        ([1, 0, "lost"], {"positive": 1, "negative": [0, "lost"]}, [1, 0, 0]),
+        (["Dead", "Home", "Rehab"], {"positive": "dead"}, [1, 0, 0]),
+        (range(10), {"positive": 1}, [0, 1, *[0] * 8]),
+        (["2024-01-31", "", "NA", "?"], {"date_recorded": True, "unknown": "?"}, [1, 0, 0, NAN]),
+        (["45322", "alive", ""], {"date_recorded": True, "negative": "alive"}, [1, 0, 0]),
+        ([1, 0, 1, 0], {"include": {"x": {"min": 2}}}, [NAN, NAN, 1, 0]),
+    ],
+)
+def test_values(read, values, keys, expected):
+    np.testing.assert_array_equal(read(values, **keys)[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("values", "keys"),
+    [
+        ([1, 0, "moved away"], {"positive": 1}),
+        ([1, 0, 9], {"positive": 1}),
+        ([1, 0, -1], {"positive": 1}),
+        (["Dead", "Alive", "Not known"], {"positive": "dead"}),
+        (["Dead", "Alive", "LTFU"], {"positive": "dead"}),
+        (["Dead", "Alive", "lost_to_follow_up"], {"positive": "dead"}),
+        (["Dead", "Alive", "Rehab"], {"positive": "dead", "negative": "alive"}),
+        (["2024-01-31", "", "pending"], {"date_recorded": True}),
+    ],
+)
+def test_a_doubtful_value_is_never_a_non_event(read, values, keys):
+    with pytest.raises(InputError, match=rf"(?s)row 4: '{values[2]}'.*unknown: \[\"?{values[2]}"):
+        read(values, **keys)
+
+
+def test_non_events_are_listed(read):
+    _, remarks = read(["Dead", "Home", "Rehab"], positive="dead")
+    assert "Not events of 'death' in the development cohort: 'Home', 'Rehab'." in remarks
+
+
+@pytest.mark.parametrize("wanted", ["no", 2])
+def test_an_outcomes_include_takes_codes_or_labels(study_of, wanted):
+    table = "id,dialysis,new,death\n1,1,0,0\n2,2,1,0\n3,2,0,1\n4,,1,0\n"
+    study = study_of(
+        table,
+        outcomes=["death", {"name": "new", "include": {"dialysis": wanted}}],
+        variables={"dialysis": {"levels": {1: "yes", 2: "no"}}},
+    )
+    np.testing.assert_array_equal(
+        load_registry(study).development.outcomes["new"], [NAN, 1, 0, NAN]
+    )
