@@ -17,6 +17,7 @@ from lib.base.arrays import Array
 from lib.base.recalibration import cross_entropy
 from lib.notes.embeddings import Embedding
 from lib.notes.encoding import Batch, Note
+from lib.notes.lanes import reusing_memory
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM, similar_lengths
 
@@ -50,8 +51,8 @@ class Network(nn.Module):
         by_length = isinstance(self.encoder, TextLSTM) and self.device.type == "cpu"
         for start in range(0, len(rows), MOST_NOTES):
             chunk = rows[start : start + MOST_NOTES]
-            lengths = [len(notes[row].ids) for row in chunk]
-            for part in similar_lengths(lengths) if by_length else [slice(None)]:
+            parts = similar_lengths([notes[row] for row in chunk]) if by_length else [slice(None)]
+            for part in parts:
                 yield chunk[part], Batch.of([notes[row] for row in chunk[part]], self.device)
 
     @torch.no_grad()
@@ -111,6 +112,7 @@ class Trainer:
         self.words *= 1 - step / self.words.norm(dim=1, keepdim=True).clamp(min=step)
 
     @_denormals_flushed()
+    @reusing_memory()
     def epoch(self, notes: Sequence[Note], labels: Array) -> float:
         """One pass in random order. Returns the mean loss."""
         network, total = self.network, 0.0

@@ -11,78 +11,101 @@ tap of those that have one, and so on. `sizes[step]` counts the taps of a step.
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lib.base.arrays import Array
 from lib.notes.encoding import Batch
+from lib.notes.lanes import (
+    LANES,
+    compiled,
+    empty,
+    if_greater,
+    load,
+    multiply,
+    padded,
+    spread,
+    store,
+    suits,
+    whole,
+    zeros,
+)
 
 
-@numba.njit(cache=True, nogil=True)
-def _scan(
-    products: Array, rows: Array, offsets: Array, sizes: Array, lanes: Array
-) -> tuple[Array, Array]:
-    # Unsigned indices and arithmetic in place of branches let the inner loops be vectorised.
-    filters = lanes[0]
-    best = np.full((len(offsets) - 1, filters), -np.inf, products.dtype)
-    starts = np.zeros(best.shape, np.int32)
-    score = np.empty(filters, products.dtype)
-    for note in range(len(offsets) - 1):
-        top, where, end = best[note], starts[note], offsets[note + 1]
-        for start in range(offsets[note], end):
-            row, tap = np.uint64(rows[start]), np.uint64(filters)
-            for f in range(filters):
-                score[f] = products[row, f]
-            for step in range(1, len(sizes)):
-                if start + step == end:
-                    score[: sizes[step]] = -np.inf
+@compiled
+def _search(
+    table: Array,
+    taps: Array,
+    rows: Array,
+    offsets: Array,
+    sizes: Array,
+    weights: Array,
+    products: Array,
+    best: Array,
+    starts: Array,
+) -> None:
+    """Fills in each filter's best score, and the start of the first window that has it.
+
+    It takes `LANES` filters at a time, so that their `weights` and `products` stay in the cache.
+    """
+    past_the_end = len(table)  # a row of products with which no window can win
+    for first in range(0, sizes[0], LANES):
+        width, tap = np.sum(sizes > first), first
+        for step in range(width):
+            for lane in range(LANES):
+                exists = first + lane < sizes[step]
+                products[step, past_the_end, lane] = -np.inf if exists else 0
+                for k in range(len(weights)):
+                    weights[k, lane] = taps[tap + lane, k] if exists else 0
+            multiply(table, weights, products[step], False)
+            tap += sizes[step]
+        for note in range(len(offsets) - 1):
+            tokens = rows[offsets[note] : offsets[note + 1]]
+            top, where = spread(-np.inf), spread(0)
+            for start in range(len(tokens)):
+                score = load(products, (0, tokens[start], 0))
+                for step in range(1, width):
+                    row = tokens[start + step] if start + step < len(tokens) else past_the_end
+                    score += load(products, (step, row, 0))
+                where = if_greater(score, top, start, where)
+                top = if_greater(top, score, top, score)
+            store(best, (note, first), top)
+            store(starts, (note, first), where)
+
+
+@compiled
+def _send_back(
+    table: Array,
+    taps: Array,
+    rows: Array,
+    offsets: Array,
+    sizes: Array,
+    starts: Array,
+    of_best: Array,
+    of_table: Array,
+    of_taps: Array,
+) -> None:
+    """Adds to `of_table` and `of_taps`, where `of_x` is the gradient with respect to x."""
+    for note in range(len(starts)):
+        reached = np.flatnonzero(of_best[note])  # dropout leaves many filters no gradient
+        first_tap = 0
+        for step, size in enumerate(sizes):
+            for f in reached:
+                if f >= size:
                     break
-                row = np.uint64(rows[start + step])
-                for f in range(lanes[step]):
-                    score[f] += products[row, tap + np.uint64(f)]
-                tap += np.uint64(lanes[step])
-            at = np.int32(start - offsets[note])
-            for f in range(filters):
-                where[f] = max(where[f], np.int32(at * (score[f] > top[f])))
-                top[f] = max(score[f], top[f])
-    return best, starts
-
-
-def search_with_numba(
-    table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
-) -> tuple[Tensor, Tensor]:
-    """The best score and the start of the first window that has it, each (notes, filters)."""
-    # Taps of zero fill each step to whole vector registers, so that no loop has a scalar tail.
-    padded = [nn.functional.pad(step, (0, 0, 0, -len(step) % 8)) for step in taps.split(sizes)]
-    lanes = np.array([len(step) for step in padded])
-    # NumPy asks for huge pages, which spares thousands of page faults at every step.
-    products = np.empty((len(table), lanes.sum()), table.detach().numpy().dtype)
-    torch.mm(table, torch.cat(padded).T, out=torch.from_numpy(products))
-    found = _scan(products, batch.rows.numpy(), batch.offsets.numpy(), np.array(sizes), lanes)
-    best, starts = (torch.from_numpy(each[:, : sizes[0]]) for each in found)
-    return best, starts.long()
-
-
-def search_with_torch(
-    table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
-) -> tuple[Tensor, Tensor]:
-    """As `search_with_numba`, on any device."""
-    # One more row, with which no window can win, stands for whatever follows a note's end.
-    products = nn.functional.pad(table @ taps.T, (0, 0, 0, 1), value=-torch.inf)
-    longest = int(batch.offsets.diff().max())
-    tokens = batch.offsets[:-1, None] + torch.arange(longest + len(sizes), device=products.device)
-    rows = batch.rows[tokens.clamp(max=len(batch.rows) - 1)]
-    rows.masked_fill_(tokens >= batch.offsets[1:, None], len(products) - 1)
-    scores = products.new_zeros(len(rows), longest, sizes[0])
-    for step, columns in enumerate(products.split(sizes, dim=1)):
-        scores[..., : sizes[step]] += columns[rows[:, step : step + longest]]
-    best, starts = scores.max(dim=1)
-    return best, starts
-
-
-SEARCHES = {"cpu": search_with_numba}
+                row, tap = rows[offsets[note] + starts[note, f] + step], first_tap + f
+                for k in range(0, of_table.shape[1], LANES):
+                    word, weight = (row, k), (tap, k)
+                    store(
+                        of_table, word, load(of_table, word) + of_best[note, f] * load(taps, weight)
+                    )
+                    store(
+                        of_taps,
+                        weight,
+                        load(of_taps, weight) + of_best[note, f] * load(table, word),
+                    )
+            first_tap += size
 
 
 class _BestWindows(torch.autograd.Function):
@@ -90,28 +113,46 @@ class _BestWindows(torch.autograd.Function):
     def forward(
         ctx: Any, table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
     ) -> tuple[Tensor, Tensor]:
-        search = SEARCHES.get(table.device.type, search_with_torch)
-        best, starts = search(table, taps, batch, sizes)
-        ctx.save_for_backward(table, taps, starts)
-        ctx.batch, ctx.sizes = batch, sizes
-        return best, starts
+        ctx.save_for_backward(table, taps)
+        ctx.layout = batch.rows.numpy(), batch.offsets.numpy(), np.array(sizes)
+        found = empty(2, len(batch.offsets) - 1, whole(sizes[0]))
+        scratch = empty(table.shape[1], LANES), empty(len(sizes), len(table) + 1, LANES)
+        _search(table.detach().numpy(), taps.detach().numpy(), *ctx.layout, *scratch, *found)
+        best, starts = found[..., : sizes[0]]
+        ctx.starts = starts.astype(np.int64)
+        return torch.from_numpy(best), torch.from_numpy(ctx.starts)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        table, taps, starts = (tensor.detach() for tensor in ctx.saved_tensors)
-        first = starts.T + ctx.batch.offsets[:-1]
-        # Both are (taps, notes): the table row under each tap, and the gradient that reaches it.
-        under = ctx.batch.rows.take(torch.cat([first[:n] + k for k, n in enumerate(ctx.sizes)]))
-        weights = torch.cat([gradients[0].T[:n] for n in ctx.sizes])
-        of_taps = nn.functional.embedding_bag(under, table, mode="sum", per_sample_weights=weights)
-        tap = torch.arange(len(taps), device=taps.device)[:, None].expand_as(under)
-        of_products = torch.sparse_coo_tensor(
-            torch.stack([under, tap]).flatten(1),
-            weights.flatten(),
-            (len(table), len(taps)),
-            check_invariants=False,
-        )
-        return of_products @ taps, of_taps, None, None
+        table, taps = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
+        inputs = padded(table), padded(taps)
+        sums = [zeros(*each.shape) for each in inputs]
+        _send_back(*inputs, *ctx.layout, ctx.starts, gradients[0].contiguous().numpy(), *sums)
+        of_table, of_taps = (torch.from_numpy(each[:, : table.shape[1]]) for each in sums)
+        return of_table, of_taps, None, None
+
+
+def _search_with_torch(
+    table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
+) -> tuple[Tensor, Tensor]:
+    """As `_BestWindows`, on any device."""
+    with torch.no_grad():
+        # One more row, with which no window can win, stands for whatever follows a note's end.
+        products = nn.functional.pad(table @ taps.T, (0, 0, 0, 1), value=-torch.inf)
+        longest = int(batch.offsets.diff().max())
+        tokens = batch.offsets[:-1, None] + torch.arange(longest + len(sizes), device=table.device)
+        rows = batch.rows[tokens.clamp(max=len(batch.rows) - 1)]
+        rows.masked_fill_(tokens >= batch.offsets[1:, None], len(table))
+        scores = products.new_zeros(len(rows), longest, sizes[0])
+        for step, columns in enumerate(products.split(sizes, dim=1)):
+            scores[..., : sizes[step]] += columns[rows[:, step : step + longest]]
+        starts = scores.argmax(dim=1)
+    # The winners are scored again, this time for their gradients.
+    best = table.new_zeros(starts.shape)
+    for step, weights in enumerate(taps.split(sizes)):
+        under = nn.functional.embedding(rows.gather(1, starts[:, : sizes[step]] + step), table)
+        best[:, : sizes[step]] += (under * weights).sum(dim=2)
+    return best, starts
 
 
 class TextCNN(nn.Module):
@@ -142,5 +183,6 @@ class TextCNN(nn.Module):
 
     def winners(self, table: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each filter's activation, and the token at which its window starts: (notes, features)."""
-        best, starts = _BestWindows.apply(table, self.taps, batch, self.sizes)
+        search = _BestWindows.apply if suits(table) else _search_with_torch
+        best, starts = search(table, self.taps, batch, self.sizes)
         return best + self.bias, starts

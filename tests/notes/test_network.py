@@ -104,7 +104,7 @@ def assert_same_as_plain(model, texts, device):
 )
 def test_textcnn_equals_conv1d_on_each_note(settings, search, cohort, awkward, monkeypatch):
     if search == "torch":
-        monkeypatch.setattr(textcnn, "SEARCHES", {})
+        monkeypatch.setattr(textcnn, "suits", lambda table: False)
     device = "cuda" if search == "cuda" else "cpu"
     assert_same_as_plain(NoteModel(**settings), cohort[0][:3] + awkward, device)
 
