@@ -31,7 +31,7 @@ from lib.notes.lanes import (
     zeros,
 )
 
-PART_TOKENS = 32_000  # training keeps 4.6 kB for each, at the paper's size
+PART_TOKENS = 48_000  # training keeps 4.6 kB for each, at the paper's size
 
 
 class _Route(NamedTuple):
