@@ -20,6 +20,8 @@ notes:
   p_value: {AttnToNum vs ScaleNum: 0.07}
   correlation_after_attention: {first: BUN 3.4 (L), second: creatinine 3.8 (H), value: -0.876}
   sts_auc: {auc: 0.76, lower: 0.73, upper: 0.79} # which the paper cites from another study
+  # Not in the paper: the saved output of directions.ipynb in the authors' repository, at b56af98.
+  demonstration_auc: {Basic: 0.703, ScaleNum: 0.709, AttnToNum: 0.815}
 registry:
   source: Penny-Dimri et al. 2023, PLOS ONE 18(8), doi:10.1371/journal.pone.0289930, Results
   cohorts:

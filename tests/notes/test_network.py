@@ -1,66 +1,55 @@
-"""The fast paths against torch's own layers, applied to each note alone."""
+"""The fast paths, and their gradients, against the plain versions that the book shows."""
 
+import ast
+from types import SimpleNamespace
+
+import nbformat
 import numpy as np
 import pytest
 import torch
-from torch import nn
-from torch.func import functional_call
 
 from lib.notes import textcnn
 from lib.notes.encoding import encode
 from lib.notes.model import NoteModel
 from lib.notes.recipes import IMPROVED
+from lib.paths import SOURCES
 
 CUDA = pytest.param(
     "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 )
 
 
-def plain_embedding(model, embedding, note):
+def functions_of(*chapters):
+    """The functions that these notebooks define, without running their other code."""
+    scope = {"torch": torch}
+    for chapter in chapters:
+        (path,) = SOURCES.glob(f"notebooks/*_{chapter}.ipynb")
+        cells = [c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
+        functions = [n for n in ast.parse("\n".join(cells)).body if isinstance(n, ast.FunctionDef)]
+        exec(compile(ast.Module(functions, []), path, "exec"), scope)
+    return SimpleNamespace(**scope)
+
+
+BOOK = functions_of("embeddings", "training")
+
+
+def plain_log_odds(model, network, note):
+    """One note through the book's functions, with the settings beyond the paper's around them."""
+    embedding = network.embedding
     vectors = embedding.words(torch.tensor(note.ids))
     for at, value in zip(note.positions, note.values, strict=True):
-        x = np.clip(value, *model.clamp)
-        # The paper's second form of ScaleNum.
+        layer, clamp = embedding.scalenum, model.clamp
         if model.standardise:
-            mean, spread = embedding.scalenum.norms[note.ids[at]]
-            x = (x / mean.exp()) ** (1 / spread)
-        power = x**embedding.scalenum.slope * embedding.scalenum.shift.exp()
-        scaled = (power / (power + 1) - 0.5 * model.centred).sum(dim=0)
+            mean, spread = layer.norms[note.ids[at]]
+            value, clamp = (np.clip(value, *clamp) / mean.exp()) ** (1 / spread), (0, np.inf)
+        scaled = BOOK.scale_num(value, layer.slope, layer.shift, clamp)
+        scaled = scaled - model.centred * model.scales / 2
         vectors[at] = scaled + vectors[at] * (model.context == "reader")
-    if model.embedding != "attntonum":
-        return vectors
-    ours, final = embedding.attention, vectors.clone()
-    before, after = model.window
-    # Torch divides the scores by the root of the head's size.
-    rescale = (model.embedding_size / model.heads / (before + after + 1)) ** 0.5
-    weights = {
-        "in_proj_weight": torch.cat([ours.query.weight * rescale, ours.key_and_value.weight]),
-        "in_proj_bias": torch.cat([ours.query.bias * rescale, ours.key_and_value.bias]),
-        "out_proj.weight": ours.output.weight,
-        "out_proj.bias": ours.output.bias,
-    }
-    attention = nn.MultiheadAttention(model.embedding_size, model.heads)
-    for at in note.positions:
-        window = vectors[max(at - before, 0) : at + after + 1]
-        attended, _ = functional_call(attention, weights, (vectors[at : at + 1], window, window))
-        final[at] = attended[0] + vectors[at] * model.residual
-    return final
-
-
-def plain_encoder(model, encoder, vectors):
-    if model.architecture == "textlstm":
-        lstm = nn.LSTM(model.embedding_size, model.hidden_size, bidirectional=True)
-        weights = dict(encoder.forwards.named_parameters())
-        weights |= {f"{name}_reverse": w for name, w in encoder.backwards.named_parameters()}
-        return functional_call(lstm, weights, vectors)[0].max(dim=0).values
-    steps, pooled = encoder.taps.split(encoder.sizes), []
-    for layer, width in enumerate(sorted(model.widths, reverse=True)):
-        filters = slice(layer * model.filters, (layer + 1) * model.filters)
-        weight = torch.stack([taps[filters] for taps in steps[:width]], dim=2)
-        convolution = nn.Conv1d(model.embedding_size, model.filters, width)
-        weights = {"weight": weight, "bias": encoder.bias[filters]}
-        pooled.append(functional_call(convolution, weights, vectors.T).max(dim=1).values)
-    return torch.cat(pooled)
+    final = vectors.clone()
+    for at in note.positions if model.embedding == "attntonum" else []:
+        attended = BOOK.attn_to_num(vectors, at, embedding.attention)
+        final[at] = attended + vectors[at] * model.residual
+    return (BOOK.text_lstm if model.architecture == "textlstm" else BOOK.text_cnn)(final, network)
 
 
 def assert_same_as_plain(model, texts, device):
@@ -76,13 +65,7 @@ def assert_same_as_plain(model, texts, device):
         gradients = torch.autograd.grad(log_odds.cpu() @ slopes, list(network.parameters()))
         return [tensor.cpu() for tensor in (log_odds, *gradients)]
 
-    pooled = [
-        plain_encoder(model, network.encoder, plain_embedding(model, network.embedding, note))
-        for note in notes
-    ]
-    z = network.head(torch.stack(pooled))
-    pair = torch.cat([-z, z], dim=1).log_softmax(dim=1)
-    plain = with_gradients(pair[:, 1] - pair[:, 0])
+    plain = with_gradients(torch.stack([plain_log_odds(model, network, note) for note in notes]))
     network.to(device)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         rows, batches = zip(*network.batches(notes), strict=True)
@@ -102,7 +85,7 @@ def assert_same_as_plain(model, texts, device):
         IMPROVED | {"word_scale": 1},
     ],
 )
-def test_textcnn_equals_conv1d_on_each_note(settings, search, cohort, awkward, monkeypatch):
+def test_textcnn_equals_a_convolution_on_each_note(settings, search, cohort, awkward, monkeypatch):
     if search == "torch":
         monkeypatch.setattr(textcnn, "suits", lambda table: False)
     device = "cuda" if search == "cuda" else "cpu"
