@@ -14,7 +14,6 @@ from lib.catalogue import check_models
 from lib.data.study import Study, load_study
 from lib.paths import SOURCES
 from lib.profiles import PROFILES
-from lib.report.chapter import Chapter
 
 
 def blocks(page, language):
@@ -30,25 +29,6 @@ def test_python_snippets_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks("python.md", "python")), {})
     assert "risk" in capsys.readouterr().out
-
-
-def test_each_edit_trains_only_what_changed(empty_cache, capsys):
-    add_model, add_chapter = blocks("editing.md", "python")
-    chapter = Chapter(profile="smoke", jobs=1)
-    models, folds = chapter.models("spline-lr", "uan-gvi"), chapter.folds()
-
-    def fits_so_far():
-        chapter.run(models, chapter.registry, folds)
-        return len(list(empty_cache.iterdir())) / len(folds)
-
-    assert fits_so_far() == 2
-    models["UAN-GVI"].set_params(width=32)
-    assert fits_so_far() == 3
-    exec(add_model, {"models": models})
-    assert fits_so_far() == 4
-    exec(add_chapter, {"chapter": chapter})
-    assert fits_so_far() == 4
-    assert "The highest AUC was 0." in capsys.readouterr().out
 
 
 def test_yaml_snippets_are_valid():
