@@ -1,0 +1,148 @@
+"""What validation reads from a table beside the predictors: outcomes, score, dates and groups."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lib.base.arrays import Array
+from lib.data.column_map import draft_map
+from lib.data.filters import MISSING_FIX, read_dates
+from lib.data.load import off_scale
+from lib.data.outcomes import read_outcomes, settle_outcome, source_columns, sources
+from lib.data.selection import patients_of
+from lib.data.study import Outcome, Score, Variable
+from lib.data.subgroups import grouper
+from lib.data.table import Table
+from lib.data.variables import read_column
+from lib.errors import InputError
+from lib.saved.card import Card
+from lib.saved.findings import some
+from lib.saved.inclusion import named
+
+
+def read_labels(card: Card, table: Table, messages: list[str]) -> pd.DataFrame:
+    """A column of 1, 0 or NaN for each of the model's outcomes that the table collected."""
+    labels, wanted = {}, {}
+    for name in card.outcomes:
+        ways = _definitions(card, name)
+        for way in ways:
+            if all(column in table for column in source_columns(way)):
+                _refuse_other_values(table, way)
+                labels |= dict(read_outcomes(table, way)[0].filter([name]).items())
+                break
+        else:
+            wanted |= {column: _coding(each) for column, each in sources(ways[0]).items()}
+    lacking = [name for name in wanted if name not in table]
+    if not labels and lacking:
+        unused = table.cells.drop(
+            columns=[table.text(n).name for n in card.variables if n in table]
+        )
+        raise InputError(
+            f"{table.path} has no column for an outcome: {some(lacking)}. Add them or, if they "
+            "have other names, save this as a file, complete it and give it as --columns:\n\n"
+            + draft_map(replace(table, cells=unused), {name: wanted[name] for name in lacking})
+        )
+    if not labels:
+        raise InputError(f"{table.path}: no row with a risk has an outcome. Fill them in.")
+    if absent := [name for name in card.outcomes if name not in labels]:
+        why = f"there is no column {some(lacking)}" if lacking else "no row has a value"
+        messages.append(f"{table.path}: Not validated, as {why}: {some(absent)}.")
+    if not any(each.outcomes for each in card.tables):
+        messages.append(
+            "This model is from riskbook 0.2, which did not save how outcomes were coded, or the "
+            "study's score, patient and date columns. Each outcome is read from the column of its "
+            "name, with yes or 1 for the event. Refit the model to use the others."
+        )
+    return pd.DataFrame(labels)
+
+
+def _definitions(card: Card, name: str) -> list[list[Outcome]]:
+    """The ways to read an outcome, each with the composites that it builds on. The best is first.
+
+    A ready-made yes/no column stands in for a composite, or a definition that was not saved.
+    """
+    ways = []
+    for section in card.tables:
+        needed = {name}
+        for outcome in reversed(section.outcomes):
+            if outcome.name in needed:
+                needed |= set(outcome.any_of)
+        if any(outcome.name == name for outcome in section.outcomes):
+            ways.append([outcome for outcome in section.outcomes if outcome.name in needed])
+    return [*ways, [Outcome(name=name)]]
+
+
+def _coding(outcome: Outcome) -> Variable:
+    if outcome.date_recorded:
+        return Variable(label="the event's date, or blank for none")
+    if not outcome.positive:
+        return Variable(type="binary")
+    others = " or ".join(outcome.negative) or "another value"
+    return Variable(label=f"{' or '.join(outcome.positive)} for the event, and {others} for none")
+
+
+def _refuse_other_values(table: Table, outcomes: list[Outcome]) -> None:
+    """The usual refusal would send the user to a study file, which they may not have."""
+    for name, source in sources(outcomes).items():
+        _, problem = settle_outcome(table, source)
+        if problem:
+            raise InputError(
+                f"{table.path}, column {name!r}, row {problem.row}: {problem.problem}. The model "
+                f"needs {_coding(source).label or 'yes or no, or 1 or 0'}. Recode the column, or "
+                "list its `codes` and `missing` values in a file for --columns."
+            )
+
+
+def read_patients(card: Card, table: Table, ids: pd.Series, messages: list[str]) -> Array:
+    """Each row's patient, numbered in the order of their keys, and so not by the file's order."""
+    name = next((each.patient for each in card.tables if each.patient), None)
+    if name and name not in table:
+        messages.append(
+            f"{table.path}: There is no column {name!r}, so each row is taken as another patient. "
+            "If patients repeat, the intervals are too narrow."
+        )
+    return pd.factorize(patients_of(table, name, ids.set_axis(table.cells.index)), sort=True)[0]
+
+
+def read_score(card: Card, table: Table, messages: list[str]) -> tuple[Score | None, Array]:
+    """The study's score, as a risk unless it is in points. NaN where a row has none."""
+    section = next((each for each in card.tables if each.score), None)
+    nothing = None, np.full(len(table), np.nan)
+    if not (section and section.score):
+        return nothing
+    score, declared = section.score, section.score_variable.model_copy(update={"type": "number"})
+    if score.column not in table:
+        messages.append(f"{table.path}: There is no column {score.column!r}, so no score to beat.")
+        return nothing
+    values = read_column(table, score.column, declared, MISSING_FIX).values
+    if np.isnan(values).all():
+        messages.append(f"{table.path}: Column {score.column!r} is empty, so no score to beat.")
+        return nothing
+    for problem in off_scale(score, values[~np.isnan(values)], "external"):
+        raise InputError(
+            f"{table.path}, column {score.column!r} {problem.problem}. Convert it to a "
+            f"{score.scale}, or give its `factor` or `missing` values in a file for --columns."
+        )
+    return score, values / 100 if score.scale == "percent" else values
+
+
+def read_groupings(card: Card, table: Table, messages: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """Each row's subgroups, by their labels, and its date. No measure needs them."""
+    index, groups = pd.RangeIndex(len(table)), {}
+    dates = pd.Series(pd.NaT, index, dtype="datetime64[s]")
+    cuts = {name: each for section in card.tables for name, each in section.subgroups.items()}
+    date = next((each.date for each in card.tables if each.date), None)
+    for name in filter(None, [*cuts, date]):
+        try:
+            if name not in table:
+                raise InputError(f"{table.path} has no column {name!r}.")
+            if name in cuts:
+                variable = named(card.variables, name) or Variable()
+                group = grouper(table, name, cuts[name], variable, None)
+                groups[variable.label or name] = group(table)
+            else:
+                dates = pd.Series(read_dates(table, name), index)
+        except InputError as error:
+            messages.append(f"The report goes without {name!r}. {error}")
+    return pd.DataFrame(groups, index), dates
