@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.base.estimator import Array
+from lib.base.arrays import Array
 from lib.notes.encoding import Batch, Note, encode
 from lib.notes.model import NoteModel
 from lib.notes.network import Network
@@ -76,7 +76,6 @@ def main() -> None:
     print(f"{NOTES} notes, median {median:.0f} tokens, vocabulary {len(vocabulary)}")
     print(f"CPU-seconds for an epoch; the padded figures are scaled up from {steps} steps")
     for model in NoteModel("textcnn"), NoteModel("textlstm"):
-        # The plain ones go first: TextLSTM changes how the process allocates memory from then on.
         plain = {}
         for name, length in ("3,000 tokens", model.max_tokens), ("the batch's longest", None):
             network = Network(model.make_network(len(vocabulary)).embedding, Padded(model, length))

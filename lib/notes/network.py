@@ -12,6 +12,7 @@ import torch
 from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.adam import adam
 
 from lib.base.arrays import Array
 from lib.base.recalibration import cross_entropy
@@ -22,6 +23,9 @@ from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM, similar_lengths
 
 MOST_NOTES = 256  # in memory at once
+# Its usual settings, which the function has no defaults for.
+ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+ADAM |= {"amsgrad": False, "maximize": False, "fused": True}
 
 
 class Network(nn.Module):
@@ -98,15 +102,34 @@ class Trainer:
     clip_norm: float
 
     def __post_init__(self) -> None:
-        self.parameters = list(self.network.parameters())
         self.words = self.network.embedding.words.weight
-        groups: list[dict[str, Any]] = [
-            {"params": [self.words], "lr": self.word_learning_rate},
-            {"params": [p for p in self.parameters if p is not self.words]},
-        ]
-        self.optimiser = torch.optim.Adam(groups, self.learning_rate, fused=True)
+        # For each parameter, Adam's two moments and its count of steps.
+        self.state = {
+            p: (torch.zeros_like(p), torch.zeros_like(p), torch.zeros((), device=p.device))
+            for p in self.network.parameters()
+        }
 
     @torch.no_grad()
+    def _step(self) -> None:
+        """Spend the gradients.
+
+        `torch.optim.Adam` would take a second to import the compiler, and a pass more to clip.
+        """
+        reached = [p for p in self.state if p.grad is not None]
+        norm = nn.utils.get_total_norm([p.grad for p in reached], foreach=True)
+        excess = ((norm + 1e-6) / self.clip_norm).clamp(min=1)
+        for rate, group in (
+            (self.word_learning_rate, [p for p in reached if p is self.words]),
+            (self.learning_rate, [p for p in reached if p is not self.words]),
+        ):
+            means, squares, counts = ([self.state[p][i] for p in group] for i in range(3))
+            gradients = [p.grad for p in group]
+            adam(group, gradients, means, squares, [], counts, lr=rate, grad_scale=excess, **ADAM)
+        for p in reached:
+            p.grad = None
+        if self.word_penalty:
+            self._shrink_words()
+
     def _shrink_words(self) -> None:
         step = self.word_learning_rate * self.word_penalty * self.words.shape[1] ** 0.5
         self.words *= 1 - step / self.words.norm(dim=1, keepdim=True).clamp(min=step)
@@ -116,10 +139,10 @@ class Trainer:
     def epoch(self, notes: Sequence[Note], labels: Array) -> float:
         """One pass in random order. Returns the mean loss."""
         network, total = self.network, 0.0
+        network.zero_grad()
         order = self.rng.permutation(len(notes))
         for start in range(0, len(order), self.batch_size):
             step = order[start : start + self.batch_size]
-            self.optimiser.zero_grad()
             for rows, batch in network.batches(notes, step):
                 pooled = network.pool(batch)
                 kept = (self.rng.random(pooled.shape) >= self.dropout) / (1 - self.dropout)
@@ -128,10 +151,7 @@ class Trainer:
                 loss = binary_cross_entropy_with_logits(log_odds, target, reduction="sum")
                 (loss / len(step)).backward()
                 total += loss.item()
-            nn.utils.clip_grad_norm_(self.parameters, self.clip_norm, foreach=True)
-            self.optimiser.step()
-            if self.word_penalty:
-                self._shrink_words()
+            self._step()
         return total / len(notes)
 
     def run(

@@ -113,6 +113,8 @@ class _BestWindows(torch.autograd.Function):
     def forward(
         ctx: Any, table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
     ) -> tuple[Tensor, Tensor]:
+        if np.diff(batch.offsets.numpy()).min() < len(sizes):
+            raise ValueError("A note is shorter than the widest filter.")
         ctx.save_for_backward(table, taps)
         ctx.layout = batch.rows.numpy(), batch.offsets.numpy(), np.array(sizes)
         found = empty(2, len(batch.offsets) - 1, whole(sizes[0]))
