@@ -1,4 +1,4 @@
-"""Discrimination and confidence: the registry paper's metrics, and the AUC's sampling error."""
+"""Discrimination: the registry paper's metrics, and the AUC's sampling error."""
 
 import numpy as np
 import pandas as pd
@@ -75,32 +75,6 @@ def performance(rows: pd.DataFrame) -> pd.Series:
             **_discrimination(label, risk, prevalence),
             "brier": brier(rows),
             "brier_rebalanced": _mean((rebalanced(risk, prevalence) - label) ** 2),
-        }
-    )
-
-
-def confidence(rows: pd.DataFrame) -> pd.Series:
-    """One split's confidence metrics, as the text of Penny-Dimri et al. (2023) defines them.
-
-    `aleatoric_auc` and `epistemic_auc` say how well a score separates right predictions from
-    wrong ones: the rebalanced probability of the predicted class, and the `epistemic` column.
-    A row is confident when its interval excludes the training prevalence. `control_auc` keeps as
-    many rows by their rebalanced distance from 0.5 alone, which needs no model of uncertainty.
-    """
-    label, risk, prevalence = _columns(rows, "label", "risk", "prevalence")
-    lower, upper, epistemic = _columns(rows, "lower", "upper", "epistemic")
-    right = (risk >= prevalence) == label
-    distance = np.abs(rebalanced(risk, prevalence) - 0.5)
-    confident = (lower > prevalence) | (upper < prevalence)
-    kept = _discrimination(label[confident], risk[confident], prevalence[confident])
-    furthest = np.argsort(-distance)[: confident.sum()]
-    return pd.Series(
-        {
-            "aleatoric_auc": auc(right, distance),
-            "epistemic_auc": auc(right, epistemic),
-            "confident_share": _mean(np.where(np.isnan(lower), np.nan, confident)),
-            **{f"confident_{name}": value for name, value in kept.items()},
-            "control_auc": auc(label[furthest], risk[furthest]),
         }
     )
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit, logit, ndtr
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 
-from lib.stats.metrics import auc, auc_interval, aucs_by_model, confidence, performance
+from lib.stats.metrics import auc, auc_interval, aucs_by_model, performance
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 8])
@@ -30,33 +30,6 @@ def test_aucs_by_model_match_scikit_learn_on_the_splits_that_each_ran(designs):
     assert table.count().to_dict() == {"rival": 2, "own": 6}
     for (model, split), part in predictions.groupby(["model", "split"]):
         assert table.loc[split, model] == pytest.approx(roc_auc_score(part["label"], part["risk"]))
-
-
-def test_confidence_follows_its_definitions(simulate, rng):
-    rows = simulate()
-    width = rng.uniform(0, 0.2, len(rows))
-    rows = rows.assign(lower=rows["risk"] - width, upper=rows["risk"] + width, epistemic=-width)
-    scaled = expit(logit(rows["risk"]) - logit(0.3))
-    right = scaled.round() == rows["label"]
-    kept = rows[(rows["risk"] - 0.3).abs() > width]
-    control = rows.loc[(scaled - 0.5).abs().nlargest(len(kept)).index]
-    assert confidence(rows).to_dict() == pytest.approx(
-        {
-            "aleatoric_auc": roc_auc_score(right, np.maximum(scaled, 1 - scaled)),
-            "epistemic_auc": roc_auc_score(right, -width),
-            "confident_share": len(kept) / len(rows),
-            "confident_auc": roc_auc_score(kept["label"], kept["risk"]),
-            "confident_sensitivity": recall_score(kept["label"], kept["risk"] > 0.3),
-            "confident_specificity": recall_score(kept["label"], kept["risk"] > 0.3, pos_label=0),
-            "control_auc": roc_auc_score(control["label"], control["risk"]),
-        }
-    )
-
-
-def test_noise_has_no_aleatoric_confidence_and_no_interval_has_no_share(simulate, rng):
-    rows = simulate(5000).assign(prevalence=0.5, lower=np.nan, upper=np.nan, epistemic=np.nan)
-    figures = confidence(rows.assign(risk=rng.random(len(rows))))
-    assert figures.dropna().to_dict() == {"aleatoric_auc": pytest.approx(0.5, abs=0.03)}
 
 
 def test_one_row_per_patient_gives_delongs_variance(simulate):
@@ -92,7 +65,6 @@ def test_interval_covers_the_true_auc(designs, design):
 def test_unusable_rows_give_nan(unusable):
     assert np.isnan(auc(unusable["label"], unusable["risk"]))
     assert np.isnan(performance(unusable)["auc"])
-    assert confidence(unusable).drop("aleatoric_auc").isna().all()
     assert auc_interval(unusable).isna().all()
 
 
