@@ -13,6 +13,7 @@ parts:
       - file: notebooks/05_permutation_tests
       - file: notebooks/06_shap_n
       - file: notebooks/07_attention
+      - file: notebooks/07b_when_it_helps
   - caption: The registry paper
     chapters:
       - file: notebooks/08_uan
@@ -35,6 +36,7 @@ parts:
       - file: book/study-file
       - file: book/commands
       - file: book/calculator
+      - file: book/validating
       - file: book/python
       - file: book/editing
       - file: book/performance

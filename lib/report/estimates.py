@@ -51,15 +51,6 @@ def with_interval(value: float, lower: float, upper: float, spec: str = ".3f") -
     return f"{value:{spec}}{bounds}"
 
 
-def standing(lower: float, upper: float) -> str:
-    """Words for "A is ... B", from the interval of A minus B."""
-    if isnan(lower + upper):
-        return "too uncertain to rank against"
-    return (
-        "higher than" if lower > 0 else "lower than" if upper < 0 else "not clearly different from"
-    )
-
-
 def enough_patients(rows: pd.DataFrame, least: int = MIN_PATIENTS) -> bool:
     """Whether these predictions have enough distinct patients, with and without the outcome.
 
