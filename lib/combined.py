@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,12 +13,12 @@ from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks
 from lib.base.recalibration import fit_near
 from lib.base.sources import sources_of
+from lib.base.stacking import covariance, prior_for_sources, with_constant
 from lib.errors import InputError
 from lib.registry.model import normal_risks
 from lib.stats import Z_95
 
-# The weights' prior is between averaging the sources' evidence and adding it.
-PRIOR_WEIGHT, PRIOR_SD = 0.7, 0.3
+PRIOR_SDS = [0.3, 0.3, 0.5]  # of the two weights and the constant
 
 
 @dataclass(repr=False, eq=False)
@@ -26,9 +26,9 @@ class CombinedModel(RiskModel):
     """A weighted sum of two models' log-odds. `X` has a "text" column beside the variables.
 
     The parts are a `NoteBlend` or a `NoteModel`, and a `RegistryBlend` or a `DistilledUAN`. The
-    weights are fitted on their held-out predictions. A row with one source gets that source's
-    model. With both, the interval adds the parts' variances to that of the weights; a `NoteModel`
-    has none, so then only rows without a note get an interval.
+    weights are fitted on their held-out predictions, and a source that adds nothing gets none. A
+    row with one source gets that source's model. With both, the interval adds the parts' variances
+    to that of the weights; a `NoteModel` has none, so then only rows without a note get one.
     """
 
     notes_model: Any
@@ -45,12 +45,10 @@ class CombinedModel(RiskModel):
         held_out[has_note, 0] = _held_out(self.notes_, has_note.sum())
         held_out[has_variables, 1] = _held_out(self.registry_, has_variables.sum())
         both = np.isfinite(held_out).all(axis=1) & ~np.isnan(labels[:, 0])
-        design = np.column_stack([held_out[both] - self._usual, np.ones(both.sum())])
-        prior = [PRIOR_WEIGHT, PRIOR_WEIGHT, self._usual]
-        self.weights_ = fit_near(design, labels[both, 0], prior, PRIOR_SD)
-        risk = expit(design @ self.weights_)
-        information = design.T * (risk * (1 - risk)) @ design
-        self.covariance_ = np.linalg.inv(information + np.eye(3) / PRIOR_SD**2)
+        evidence = held_out[both] - self._usual
+        design, prior = with_constant(evidence), [*prior_for_sources(evidence), self._usual]
+        self.weights_ = fit_near(design, labels[both, 0], prior, PRIOR_SDS, floor=0)
+        self.covariance_ = covariance(design, design @ self.weights_, PRIOR_SDS)
 
     @property
     def _usual(self) -> float:
@@ -68,7 +66,8 @@ class CombinedModel(RiskModel):
         weights = self.source_weights(X)
         text, variables, has_note, has_variables = sources_of(X)
         log_odds = np.zeros((len(X), 2))
-        log_odds[has_note, 0] = self.notes_.log_odds(text[has_note])[:, 0]
+        if has_note.any():
+            log_odds[has_note, 0] = self.notes_.log_odds(text[has_note])[:, 0]
         log_odds[:, 1] = self.registry_.log_odds(variables)[:, 0]
         note, form = (weights * (log_odds - self._usual)).T
         base = np.where(has_note & has_variables, self.weights_[2], self._usual)
@@ -80,6 +79,8 @@ class CombinedModel(RiskModel):
     def _predict(self, X: pd.DataFrame) -> Risks:
         text, variables, has_note, has_variables = sources_of(X)
         risks = np.array(self.registry_.predict_risk(variables), dtype=float)
+        if not has_note.any():
+            return Risks(*risks)
         form = risks.copy()
         risks[:, has_note] = self.notes_.predict_risk(text[has_note])
         both = has_note & has_variables
@@ -89,7 +90,7 @@ class CombinedModel(RiskModel):
     def _together(self, parts: Array) -> Risks:
         """`parts` is (3, rows, 2): the risk and its two limits, from the note and from the form."""
         log_odds, lower, upper = logit(parts.clip(1e-12, 1 - 1e-12))
-        design = np.column_stack([log_odds - self._usual, np.ones(len(log_odds))])
+        design = with_constant(log_odds - self._usual)
         variance = ((upper - lower) / (2 * Z_95)) ** 2 @ self.weights_[:2] ** 2
         variance += (design @ self.covariance_ * design).sum(axis=1)
         return normal_risks(design @ self.weights_, np.sqrt(variance), 1 / variance)

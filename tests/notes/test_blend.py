@@ -179,3 +179,25 @@ def test_a_saved_model_gives_the_same_answers(model, awkward):
 def test_it_needs_no_torch():
     code = "import sys, lib.notes.blend, lib.combined; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("rows", [200, 800])
+def test_intervals_hold_true_risks_made_of_many_small_effects(rows):
+    covered = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        has = rng.random((rows + 300, len(FILLER))) < 0.2
+        truth = expit(-1 + (has - 0.2) @ rng.normal(0, 0.25, len(FILLER)))
+        texts = [" ".join(rng.permutation(np.array(FILLER)[row])) for row in has]
+        labels = rng.random(len(truth)) < truth
+        fitted = NoteBlend(folds=3).fit(texts[:rows], labels[:rows])
+        _, lower, upper, _ = np.array(fitted.predict_risk(texts[rows:]))[..., 0]
+        covered.append((lower < truth[rows:]) & (truth[rows:] < upper))
+    assert 0.88 < np.mean(covered) < 0.995
+
+
+def test_it_reads_the_stage_of_real_reports(public_data):
+    reports = pd.read_csv(public_data / "pathology/reports.csv.gz")
+    train, test = reports[:690], reports[690:]
+    risks = NoteBlend(min_patients=11).fit(train, train["t3_or_t4"]).log_odds(test)
+    assert roc_auc_score(test["t3_or_t4"], risks) > 0.92

@@ -8,20 +8,19 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 from scipy.sparse import hstack
-from scipy.special import expit, logit, softmax
+from scipy.special import logit
 from sklearn.utils.validation import check_is_fitted
 
 from lib.base.arrays import Array
 from lib.base.estimator import Risks, number_groups
-from lib.base.logistic import cross_entropy
 from lib.base.recalibration import fit_near
 from lib.base.splits import assign_folds
+from lib.base.stacking import covariance, prior_for_rivals, with_constant
 from lib.notes.blend.explanation import Explanation, explain_notes
 from lib.notes.blend.features import Blocks, Features
-from lib.notes.blend.numbers import find_numbers
+from lib.notes.blend.numbers import find_numbers, lab_reader
 from lib.notes.common import as_texts, only_outcome
 from lib.notes.familiarity import Familiarity, NoteRiskModel
-from lib.notes.labs import LabReader
 from lib.notes.reading import Reading, read, read_in_batches
 from lib.notes.sparse_regression import SparseFit, fit_sparse
 from lib.registry.model import normal_risks
@@ -65,7 +64,7 @@ class NoteBlend(NoteRiskModel):
         known = ~np.isnan(only_outcome(labels))
         target, patients = labels[known, 0].astype(float), number_groups(groups[known])
         reading = read([text for text, wanted in zip(as_texts(X), known, strict=True) if wanted])
-        numbers = find_numbers(reading, LabReader(self.analytes))
+        numbers = find_numbers(reading, lab_reader(self.analytes))
         self.familiarity_ = Familiarity.learn(reading, patients, self.min_patients)
         self.features_ = Features.learn(reading, numbers, patients, self.min_patients)
         blocks = self.features_.blocks(reading, numbers)
@@ -81,19 +80,14 @@ class NoteBlend(NoteRiskModel):
     def _blend(self, fits: list[SparseFit], target: Array) -> Array:
         """Learn the members' weights, and return the blend's held-out log-odds."""
         usual = logit(self.prevalence_[0])
-        evidence = np.column_stack([fit.held_out for fit in fits]) - usual
-        # With few events the losses are close, and so the weights are pulled towards equal.
-        losses = np.array([cross_entropy(fit.held_out, target) for fit in fits])
-        prior = 1.1 * softmax(-losses / 10)
-        design = np.column_stack([evidence, np.ones(len(target))])
+        members = np.column_stack([fit.held_out for fit in fits])
+        design, prior = with_constant(members - usual), prior_for_rivals(members, target)
         fitted = fit_near(design, target, [*prior, usual], [*[0.2] * len(fits), 1], floor=0.01)
         weights, held_out = fitted[:-1], design @ fitted
         self.member_weights_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
         shifts = np.array([fit.intercept for fit in fits]) - usual
         self.intercept_ = float(fitted[-1] + weights @ shifts)
-        line = np.vander(held_out - usual, 2)
-        information = line.T * (expit(held_out) * expit(-held_out)) @ line
-        self.line_covariance_ = np.linalg.inv(information + np.diag([4.0, 1.0]))
+        self.line_covariance_ = covariance(with_constant(held_out - usual), held_out, [0.5, 1])
         return held_out
 
     def _gather(self, fits: list[SparseFit], blocks: Blocks) -> None:
@@ -116,7 +110,7 @@ class NoteBlend(NoteRiskModel):
     def _read(self, X: Any) -> Iterator[tuple[Reading, pd.DataFrame, Blocks]]:
         check_is_fitted(self)
         has_labs = any("#" not in key for key in self.features_.numbers.keys)
-        reader = LabReader(self.analytes) if has_labs else None
+        reader = lab_reader(self.analytes) if has_labs else None
         for reading in read_in_batches(as_texts(X)):
             numbers = find_numbers(reading, reader)
             yield reading, numbers, self.features_.blocks(reading, numbers)
@@ -129,7 +123,7 @@ class NoteBlend(NoteRiskModel):
     def _estimate(self, blocks: Blocks) -> tuple[Array, Array]:
         """The log-odds and their variance."""
         log_odds = self.intercept_ + sum(blocks[name] @ w for name, w in self.weights_.items())
-        line = np.vander(log_odds - logit(self.prevalence_[0]), 2)
+        line = with_constant(log_odds - logit(self.prevalence_[0]))
         variance = (line @ self.line_covariance_ * line).sum(axis=1)
         for name, block in blocks.items():
             doubt, mean = self.variances_[name], self.means_[name]

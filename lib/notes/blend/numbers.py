@@ -1,6 +1,8 @@
 """Every number of a note, filed under the words beside it and scored by its size."""
 
+import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +20,16 @@ SHARE_OF_PATIENTS = 0.03  # that must have a key
 FEWEST_PATIENTS = 5  # behind a knot, where privacy asks for no more
 MOST_KNOTS = 10
 MOST_KEYS = 1000
+
+
+def lab_reader(analytes: dict[str, Any] | None) -> LabReader:
+    """Remembered, since making a reader takes longer than scoring a note."""
+    return _remembered_reader(json.dumps(analytes))
+
+
+@lru_cache(maxsize=8)
+def _remembered_reader(analytes: str) -> LabReader:
+    return LabReader(json.loads(analytes))
 
 
 def find_numbers(reading: Reading, reader: LabReader | None) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from lib.base.arrays import Array
 from lib.notes.reading import NEGATED, Reading, count, patients_with, places
 
 PIECE = 4  # characters
+SHORT_NOTE = 20  # words
 MOST_TERMS = 60_000  # of each kind
 
 
@@ -22,6 +23,7 @@ class Terms:
     words: list[str]
     pairs: Array
     pieces: list[str]
+    shortest_piece: int
 
     @classmethod
     def learn(cls, reading: Reading, patients: Array, min_patients: int) -> Self:
@@ -34,9 +36,13 @@ class Terms:
         words = sorted(reading.words[i] for i in common(reading.counts))
         codes = _pair_codes(reading, words)
         pairs = np.unique(codes[codes >= 0])
-        pieces = sorted(set(chain.from_iterable(map(pieces_of, reading.words))))
-        _, pair_counts, piece_counts = cls(words, pairs, pieces).counts(reading)
-        return cls(words, pairs[common(pair_counts)], [pieces[i] for i in common(piece_counts)])
+        # Leaving out rare terms can leave little of a short note. Shorter pieces are less rare.
+        short = len(reading.word) <= SHORT_NOTE * len(reading.texts)
+        shortest = 2 if short and min_patients > 1 else PIECE
+        pieces = sorted({piece for word in reading.words for piece in pieces_of(word, shortest)})
+        _, pair_counts, piece_counts = cls(words, pairs, pieces, shortest).counts(reading)
+        pieces = [pieces[i] for i in common(piece_counts)]
+        return cls(words, pairs[common(pair_counts)], pieces, shortest)
 
     def word_at(self, reading: Reading) -> Array:
         """Each token's place in `words`, or -1."""
@@ -48,7 +54,7 @@ class Terms:
 
     def pieces_in(self, reading: Reading) -> csr_array:
         """The reading's distinct words by `pieces`."""
-        split = [pieces_of(word) for word in reading.words]
+        split = [pieces_of(word, self.shortest_piece) for word in reading.words]
         rows = np.repeat(np.arange(len(split)), np.fromiter(map(len, split), int, len(split)))
         columns = places(list(chain.from_iterable(split)), self.pieces)
         return count(rows, columns, (len(split), len(self.pieces)))
@@ -70,14 +76,15 @@ class Terms:
         return f"{self.words[first]} {self.words[second]}"
 
 
-def pieces_of(word: str) -> list[str]:
+def pieces_of(word: str, shortest: int = PIECE) -> list[str]:
     """
     >>> pieces_of("shock"), pieces_of("¬mi")
     ([' sho', 'shoc', 'hock', 'ock '], ['¬ mi '])
     """
     mark = NEGATED * word.startswith(NEGATED)
     padded = f" {word[len(mark) :]} "
-    return [mark + padded[i : i + PIECE] for i in range(max(len(padded) - PIECE, 0) + 1)]
+    lengths = range(min(shortest, len(padded)), PIECE + 1)
+    return [mark + padded[i : i + n] for n in lengths for i in range(len(padded) - n + 1)]
 
 
 def _pair_codes(reading: Reading, words: list[str]) -> Array:
