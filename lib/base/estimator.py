@@ -46,11 +46,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
     Subclasses write `_fit` and `_predict`, and `_state` and `_restore` so that they can be saved.
     """
 
-    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None, **given: Any) -> Self:
-        """Train. Rows that share a value of `groups` stay together in every inner split.
-
-        `given` is for a model that is part of another, which has done some of its work.
-        """
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
+        """Train. Rows that share a value of `groups` stay together in every inner split."""
         self.several_outcomes_ = isinstance(y, pd.DataFrame)
         if self.several_outcomes_:
             self.outcomes_ = [str(name) for name in y.columns]
@@ -64,11 +61,11 @@ class RiskModel(ClassifierMixin, BaseEstimator):
             if set(np.unique(column[~np.isnan(column)])) != {0, 1}:
                 raise InputError(
                     f"Outcome {name!r} needs exactly two values, 0 and 1, in the training rows. "
-                    "Only binary classification is supported. One class is too few."
+                    "Only binary classification is supported, and one class is too few."
                 )
         self.prevalence_: Array = np.asarray(np.nanmean(labels, axis=0, dtype=np.float64))
         patients = np.arange(len(labels)) if groups is None else number_groups(groups)
-        self._fit(X, labels, patients, **given)
+        self._fit(X, labels, patients)
         return self
 
     def predict_risk(self, X: Any) -> Risks:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import silu, softplus
 
 from lib.base.arrays import Array
+from lib.registry.frozen import locate
 
 _SCORE_LIMIT = 6.0  # keeps exp(score) in range without a pass over each row for its maximum
 
@@ -26,11 +27,7 @@ class KnotCoder:
 
     def locate(self, values: Array) -> Tensor:
         """(rows, variables): each value's position along the tokens, between two whole numbers."""
-        position = np.empty(values.shape, dtype=np.float32)
-        for j, (column, knots) in enumerate(zip(values.T, self.knots, strict=True)):
-            between = np.interp(column, knots, np.arange(len(knots)))
-            position[:, j] = self.first[j] + np.where(np.isnan(column), len(knots), between)
-        return torch.from_numpy(position)
+        return torch.from_numpy(locate(values, self.knots))
 
     def mix(self, position: Tensor, keep: Tensor) -> Tensor:
         """(rows, tokens), from `locate` and a mask of the variables to keep."""
@@ -82,13 +79,16 @@ class AttentionPool(nn.Module):
         bounded = _SCORE_LIMIT * torch.tanh(scores / _SCORE_LIMIT)
         return bounded.exp().unflatten(1, (-1, self.heads))
 
+    def tables(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Each token's exponentiated scores, its value for each head, and its evidence."""
+        embeddings = self.embeddings()
+        value = self.value(embeddings).unflatten(1, (self.heads, -1))
+        return self._exp_scores(embeddings), value, softplus(self.evidence(embeddings) + 1)
+
     def forward(self, mixture: Tensor) -> Tensor:
         """(rows, tokens) -> (rows, outcomes, width). A row with no token gives zeros."""
-        embeddings = self.embeddings()
-        weight = self._exp_scores(embeddings)
-        value = self.value(embeddings).view(len(weight), 1, self.heads, -1)
-        pooled = mixture @ (weight[..., None] * value).flatten(1)
-        evidence = softplus(self.evidence(embeddings) + 1)
+        weight, value, evidence = self.tables()
+        pooled = mixture @ (weight[..., None] * value[:, None]).flatten(1)
         sums = mixture @ torch.cat([evidence, weight.flatten(1)], dim=1)
         scale = sums[:, :1].clamp_min(1e-12).sqrt() / sums[:, 1:].clamp_min(1e-12)
         pooled = pooled.view(*scale.shape, -1) * scale[..., None]

@@ -1,7 +1,7 @@
 """The default model for a registry: a ridge, a spline regression and the network, blended."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,13 +13,17 @@ from lib.base.estimator import Risks
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
 from lib.registry import teacher
+from lib.registry.frozen import FrozenNetwork
 from lib.registry.model import RegistryModel
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import RidgeLogistic, SplineLogistic, averaged_risks, mean_log_odds
 
 MEMBERS = ("Ridge", "Splines", "Network")
-_FEWEST_EVENTS = 100  # for the network
-_MOST_VARIABLES = 400  # likewise
+_FEWEST_EVENTS = 20  # for trees to find anything that the regressions do not
+_LEAST_WEIGHT = 0.1  # that makes the network worth training
+_MOST_VARIABLES = 150  # that the network sees
+_WEIGHT_SD = 0.2  # of each weight about its prior
+_MISFIT = 0.02
 
 
 class SmallCohortWarning(UserWarning):
@@ -59,28 +63,45 @@ class RegistryBlend(RegistryModel):
             teacher.held_out_regression(model, rows, labels, fold_of)
             for model in (self.ridge_, self.spline_)
         ]
-        helps = events.max() >= _FEWEST_EVENTS and len(self.variables_) <= _MOST_VARIABLES
-        if self.network or (self.network is None and helps):
-            from lib.registry.distilled import DistilledUAN  # torch is slow to load
+        self._fit_weights(held_out, labels, events)
+        if self.network or (self.network is None and events.max() >= _FEWEST_EVENTS):
+            design, rate = self.schema_.one_hot(rows.values), self.teacher_learning_rate
+            trees, gains = teacher.held_out_trees(design, labels, fold_of, rate, self.random_state)
+            self._fit_weights([*held_out, trees], labels, events)
+            if self.network or self.shares_[2].max() >= _LEAST_WEIGHT:
+                self.network_ = self._distil(X, labels, groups, trees, gains)
+            else:
+                self._fit_weights(held_out, labels, events)
 
-            design = self.schema_.one_hot(rows.values)
-            rate, seed = self.teacher_learning_rate, self.random_state
-            trees = teacher.held_out_trees(design, labels, groups, fold_of, rate, seed)
-            held_out.append(teacher.teach([trees, held_out[1]], labels))
-            self.network_ = DistilledUAN(
-                epochs=self.epochs,
-                rows_per_epoch=self.rows_per_epoch,
-                device=self.device,
-                random_state=seed,
-            ).fit(X, y, groups, spline=self.spline_, taught=held_out[2])
-        members = np.stack(held_out)
-        found = []
+    def _fit_weights(self, held_out: list[Array], labels: Array, events: Array) -> None:
+        members, found = np.stack(held_out), []
         for k, label in enumerate(labels.T):
-            share = 0.6 * min(events[k] / 400, 1) if self.network_ else 0
+            # The more events there are, the more the network is likely to add.
+            share = np.interp(events[k], [0, 400], [0.4, 0.6]) * (len(members) == 3)
             prior = np.array([(1 - share) / 2, (1 - share) / 2, share])[: len(members)]
-            found.append(teacher.blend_weights(members[..., k].T, label, prior, 0.15))
+            found.append(teacher.blend_weights(members[..., k].T, label, prior, _WEIGHT_SD))
         self.shares_, self.shifts_ = np.transpose(found)[:-1], np.transpose(found)[-1]
         self.held_out_log_odds_ = self._weighted(members) + self.shifts_
+
+    def _distil(
+        self, X: pd.DataFrame, labels: Array, groups: Array, taught: Array, gains: Array
+    ) -> FrozenNetwork:
+        """A network on the variables that the trees made most use of."""
+        from lib.registry.distilled import DistilledUAN  # torch is slow to load
+
+        use = np.bincount(self.schema_.owners(), gains)
+        chosen = np.sort(np.argsort(-use, kind="stable")[:_MOST_VARIABLES])
+        # A small cohort has less to teach.
+        epochs = min(max(8, len(chosen) // 3), 3 + len(labels) // 300)
+        student = DistilledUAN(
+            epochs=self.epochs or epochs,
+            rows_per_epoch=self.rows_per_epoch,
+            device=self.device,
+            random_state=self.random_state,
+        )
+        data = X[[self.variables_[j] for j in chosen]]
+        tables = student.distil(data, labels, groups, taught, self.min_patients)
+        return FrozenNetwork(chosen, **tables)
 
     def _warn_if_small(self, events: Array) -> None:
         variables = len(self.variables_)
@@ -107,7 +128,7 @@ class RegistryBlend(RegistryModel):
         """The network's weights, (rows, outcomes, variables). Ask `has_attention` first."""
         if self.network_ is None:
             raise InputError("This blend has no network, so no attention. Fit with network=True.")
-        return self.network_.attention(self._frame(X))
+        return self.network_.attention(self._read(X))
 
     def _weighted(self, members: Array) -> Array:
         return (self.shares_[:, None] * members).sum(axis=0)
@@ -118,7 +139,7 @@ class RegistryBlend(RegistryModel):
         spline = self.spline_.posterior(rows, intervals)
         means, unseen = [ridge[0], spline[0]], [ridge[1], spline[1]]
         if self.network_:
-            log_odds = self.network_.answer(rows)[0]
+            log_odds = self.network_.log_odds(rows)
             # The network gives the mean risk's log-odds, which lie nearer 0 than the mean log-odds.
             means.append(log_odds - (mean_log_odds(spline[0], spline[1]) - spline[0]))
             unseen.append(spline[1])
@@ -134,13 +155,13 @@ class RegistryBlend(RegistryModel):
     def _state(self) -> dict[str, Any]:
         return {
             "ridge": self.ridge_,
-            "spline": None if self.network_ else self.spline_,  # the network saves it
-            "network": self.network_,
+            "spline": self.spline_,
+            "network": self.network_ and asdict(self.network_),
             "shares": self.shares_,
             "shifts": self.shifts_,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self.ridge_, self.network_ = state["ridge"], state["network"]
-        self.spline_ = state["spline"] or state["network"].spline_
+        self.ridge_, self.spline_ = state["ridge"], state["spline"]
+        self.network_ = state["network"] and FrozenNetwork(**state["network"])
         self.shares_, self.shifts_ = state["shares"], state["shifts"]

@@ -16,7 +16,7 @@ from lib.base.arrays import Array
 from lib.base.estimator import Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
-from lib.registry.model import normal_risks
+from lib.registry.model import normal_risks, progress
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import SplineLogistic
 from lib.registry.teacher import folds_of, held_out_regression, held_out_trees, teach
@@ -68,26 +68,42 @@ class DistilledUAN(AttentionModel):
         X: Any,
         labels: Array,
         groups: Array,
-        spline: SplineLogistic | None = None,
-        taught: Array | None = None,
     ) -> None:
-        y = pd.DataFrame(labels, columns=self.outcomes_)
-        self.spline_ = spline or SplineLogistic().fit(X, y, groups)
-        rows = self._prepare(X, groups, self.spline_.min_patients)
-        if taught is None:
-            rate, seed = self.teacher_learning_rate, self.random_state
-            fold_of = folds_of(labels, groups, self.teacher_folds, seed)
-            design = self.schema_.one_hot(rows.values)
-            trees = held_out_trees(design, labels, groups, fold_of, rate, seed)
-            taught = teach(
-                [trees, held_out_regression(self.spline_, rows, labels, fold_of)], labels
-            )
-        self.teacher_log_odds_ = taught
-        soft = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
-        visible = torch.tensor(self._visible(rows))
-        self._train(self.coder_.locate(rows.values), visible, torch.tensor(soft))
+        self.spline_ = SplineLogistic().fit(X, pd.DataFrame(labels, columns=self.outcomes_), groups)
+        rows, seed = self._prepare(X, groups), self.random_state
+        fold_of = folds_of(labels, groups, self.teacher_folds, seed)
+        design = self.schema_.one_hot(rows.values)
+        trees, _ = held_out_trees(design, labels, fold_of, self.teacher_learning_rate, seed)
+        spline = held_out_regression(self.spline_, rows, labels, fold_of)
+        self.teacher_log_odds_ = teach([trees, spline], labels)
+        self._train(rows, labels, self.teacher_log_odds_)
 
-    def _train(self, position: Tensor, visible: Tensor, targets: Tensor) -> None:
+    def distil(
+        self, X: pd.DataFrame, labels: Array, groups: Array, taught: Array, min_patients: int
+    ) -> dict[str, Any]:
+        """Learn from another teacher's log-odds, and give the tables of a `FrozenNetwork`."""
+        self.outcomes_, self.prevalence_ = [""] * labels.shape[1], np.nanmean(labels, axis=0)
+        self._train(self._prepare(X, groups, min_patients), labels, taught)
+        network = self.network_.requires_grad_(False)
+        scores, values, evidence = network.pool.tables()
+        tables = {
+            "scores": scores,
+            "values": values,
+            "evidence": evidence[:, 0],
+            "hidden": network.hidden.weight.T,
+            "offset": network.hidden.bias + network.offset,
+            "output": network.output.weight[0],
+        }
+        baseline = logit(self.prevalence_) + network.output.bias[0].item()
+        return {name: table.numpy() for name, table in tables.items()} | {
+            "knots": self.coder_.knots,
+            "baseline": baseline,
+        }
+
+    def _train(self, rows: Rows, labels: Array, taught: Array) -> None:
+        mixed = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
+        targets = torch.tensor(mixed, dtype=torch.float32)
+        position, visible = self.coder_.locate(rows.values), torch.tensor(self._visible(rows))
         rng = np.random.default_rng(self.random_state)
         network = self.network_.to(self.device)
         baseline = torch.tensor(logit(self.prevalence_), dtype=torch.float32, device=self.device)
@@ -106,7 +122,7 @@ class DistilledUAN(AttentionModel):
             mixture = self.coder_.mix(position[row], keep & visible[row])
             return network(mixture.to(self.device)).unbind(-1)
 
-        for step in range(steps):
+        for step in progress(range(steps), "Training the network"):
             row = torch.tensor(rng.integers(len(position), size=self.batch_size))
             noise = torch.tensor(rng.random((len(row), position.shape[1] + 1), dtype=np.float32))
             # Mostly sparse subsets, which are the hardest to learn; a tenth of rows stay whole.
@@ -129,7 +145,7 @@ class DistilledUAN(AttentionModel):
             schedule.step()
         network.cpu()
 
-    def answer(self, rows: Rows) -> tuple[Array, Array]:
+    def _answer(self, rows: Rows) -> tuple[Array, Array]:
         """The network's log-odds, and the variance of their move if all variables were seen."""
         shift, log_sd = self._apply(self.network_, rows).double().permute(2, 0, 1).numpy()
         shift[np.isnan(rows.values).all(axis=1)] = 0
@@ -137,10 +153,10 @@ class DistilledUAN(AttentionModel):
         return logit(self.prevalence_) + shift, withheld * np.exp(2 * log_sd)
 
     def _risk_log_odds(self, rows: Rows) -> Array:
-        return self.answer(rows)[0]
+        return self._answer(rows)[0]
 
     def _risks(self, rows: Rows) -> Risks:
-        log_odds, unseen = self.answer(rows)
+        log_odds, unseen = self._answer(rows)
         variance = unseen + self.spline_.posterior(rows)[2]
         return normal_risks(log_odds, np.sqrt(variance), 1 / variance)
 

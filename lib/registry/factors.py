@@ -24,7 +24,7 @@ class Factors:
 
     @classmethod
     def of(cls, terms: Array, steps: Array) -> "Factors":
-        """Near `terms.T @ terms / rows`, with errors of about `steps` beside the diagonal's.
+        """Near `terms.T @ terms / rows`, with errors of about `steps`.
 
         For two flags the exact entry would say how many patients have both. With a factor for
         every row, the loadings would span the patients themselves.
@@ -33,8 +33,8 @@ class Factors:
         _, sizes, directions = randomized_svd(terms, rank, n_iter=2, random_state=0)
         loadings = directions.T.astype(float) * sizes / np.sqrt(len(terms))
         squares = np.einsum("rt,rt->t", terms, terms, dtype=float) / len(terms)
-        rest = round_to((squares - (loadings**2).sum(axis=1)).clip(0), steps)
-        return cls(round_to(loadings, (steps / np.sqrt(squares + 1e-12))[:, None]), rest)
+        loadings = round_to(loadings, (2 * steps / np.sqrt(squares + 1e-12))[:, None])
+        return cls(loadings, (round_to(squares, steps) - (loadings**2).sum(axis=1)).clip(0))
 
     @classmethod
     def exactly(cls, matrix: Array) -> "Factors":

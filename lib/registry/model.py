@@ -1,6 +1,9 @@
 """What every model of a table of variables shares: how it reads rows, and which it can score."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from multiprocessing import parent_process
+from threading import current_thread, main_thread
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
 from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks
@@ -19,6 +23,12 @@ from lib.stats import Z_95
 # Gauss-Hermite quadrature: E f(Z) for a standard normal Z is about sum(WEIGHTS * f(NODES)).
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 WEIGHTS /= WEIGHTS.sum()
+
+
+def progress(steps: Sequence[Any], what: str) -> Iterable[Any]:
+    """A bar for work that lasts, on a terminal, and not from a build's workers."""
+    in_worker = parent_process() is not None or current_thread() is not main_thread()
+    return tqdm(steps, what, delay=2, disable=in_worker or None, leave=False)
 
 
 def normal_risks(log_odds: Array, sd: Array, epistemic: Array) -> Risks:
@@ -38,9 +48,9 @@ class RegistryModel(RiskModel):
     averages = True  # over the variables that were not collected
     learns_blanks = True  # as "not recorded"
 
-    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None, **given: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         data = as_frame(X)
-        super().fit(data, y, groups, **given)
+        super().fit(data, y, groups)
         self._columns, self.n_features_in_ = list(data.columns), data.shape[1]
         if isinstance(X, pd.DataFrame) and X.columns.equals(data.columns):
             self.feature_names_in_ = np.array(self._columns, dtype=object)

@@ -44,8 +44,8 @@ class RebalancedModel(RegistryModel):
 
     line_: Array  # the slope and intercept for each outcome's log-odds
 
-    def fit(self, X: Any, y: Any, groups: Any = None, **given: Any) -> Self:
-        super().fit(X, y, groups, **given)
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        super().fit(X, y, groups)
         self.line_ = np.array([[1.0], [0.0]])
         return self
 

@@ -14,7 +14,7 @@ from lib.privacy import MIN_PATIENTS
 from lib.registry.coarse import coarse_mean
 
 FEW_BLANKS = 0.02  # of a variable's values: too few to learn what a blank says
-_PART_FILLED = 0.6  # of what a training row held in the same columns
+_PART_FILLED = 0.7  # of what a training row held in the same columns
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 

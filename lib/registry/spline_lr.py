@@ -15,9 +15,11 @@ from lib.privacy import MIN_PATIENTS
 from lib.registry.basis import INTERCEPT, MISSING, SplineBasis
 from lib.registry.coarse import grain
 from lib.registry.factors import Averager, Factors
-from lib.registry.model import NODES, WEIGHTS, RegistryModel, normal_risks
+from lib.registry.model import NODES, WEIGHTS, RegistryModel, normal_risks, progress
 from lib.registry.schema import FEW_BLANKS, Rows, Schema
 
+# What each kind of term is expected to add to the variance of the log-odds, before any rows.
+_USUAL = np.array([1, 0.75, 0.45, 0.15, 0.075])
 _SAMPLE = 30_000  # rows: enough for a covariance
 
 
@@ -28,15 +30,17 @@ def fit_ridge(
 
     Newton steps alternate with MacKay's update of the penalties, which maximises the Laplace
     approximation to the marginal likelihood, so no rows are spent on tuning. A weak hyperprior
-    keeps a penalty finite. `start` is the result of a similar fit.
+    keeps a penalty sensible where events are few. `start` is the result of a similar fit.
     """
     rate = (label.sum() + 0.5) / (len(label) + 1)
     first = np.array([0.01] + [max(30.0, len(kinds) / 5)] * 4)
     weights, penalties = start or (logit(rate) * (kinds == INTERCEPT), first)
+    sizes = np.bincount(kinds, (design[:: 1 + len(design) // _SAMPLE] ** 2).mean(axis=0), 5)
+    usual = _USUAL / (sizes + 1)
     for _ in range(50):
         weights, gain, variances = newton_step(design, label, weights, penalties[kinds])
         used = np.bincount(kinds, 1 - penalties[kinds] * variances, minlength=5)
-        updated = (used + 1) / (np.bincount(kinds, weights**2, minlength=5) + 0.01)
+        updated = (used + 1) / (np.bincount(kinds, weights**2, minlength=5) + usual)
         updated[INTERCEPT] = penalties[INTERCEPT]
         if gain < 0.05 and np.abs(np.log(updated / penalties)).max() < 0.1:
             break
@@ -88,12 +92,14 @@ class SplineLogistic(RegistryModel):
         self._set_covariance(_term_covariance(sample, steps))
         self.averager_.fill(terms, rows.unknown, terms[:0])
         fits, self.precisions_ = [], []
-        for label in labels.T:
+        for label in progress(labels.T, "Fitting a regression"):
             known = ~np.isnan(label)
             design = terms if known.all() else terms[known]
             weights, penalties = fit_ridge(design, label[known], kinds)
             fits.append((weights, penalties))
-            self.precisions_.append(_precision(design, weights, penalties[kinds], steps))
+            self.precisions_.append(
+                _precision(design, weights, _doubted(penalties, weights, kinds)[kinds], steps)
+            )
         self.weights_, self.penalties_ = map(np.stack, zip(*fits, strict=True))
 
     def _set_covariance(self, covariance: Factors) -> None:
@@ -171,6 +177,15 @@ def _term_covariance(terms: Array, steps: Array) -> Factors:
     shrink = min(0.01 + found.loadings.shape[1] / len(terms), 0.5)
     rest = found.rest + shrink * (found.loadings**2).sum(axis=1) + 1e-4
     return Factors(found.loadings * np.sqrt(1 - shrink), rest)
+
+
+def _doubted(penalties: Array, weights: Array, kinds: Array) -> Array:
+    """The penalties at the weak end of what the rows allow, for intervals.
+
+    A penalty that rests on few well-determined weights may be far too strong.
+    """
+    determined = penalties * np.bincount(kinds, weights**2, minlength=5)
+    return penalties * np.exp(-np.sqrt(2 / (determined + 1)))
 
 
 def _precision(terms: Array, weights: Array, penalties: Array, steps: Array) -> Factors:

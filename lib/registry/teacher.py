@@ -1,13 +1,15 @@
 """Out-of-fold log-odds from models that see every variable, and the weights that blend them."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from scipy.special import logit
 
 from lib.base.arrays import Array
 from lib.base.recalibration import fit_near, shift_to
-from lib.base.splits import assign_folds, hold_out
+from lib.base.splits import assign_folds
+from lib.registry.model import progress
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import SplineLogistic, fit_ridge, mean_log_odds
 
@@ -39,20 +41,20 @@ def folds_of(labels: Array, groups: Array, folds: int | None, seed: int) -> Arra
     return assign_folds(labels, groups, folds or (5 if len(labels) < 10_000 else 3), seed)
 
 
-def _lessons(labels: Array, fold_of: Array) -> Iterator[tuple[int, Array, Array, float]]:
+def _lessons(labels: Array, fold_of: Array, what: str) -> Iterator[tuple[int, Array, Array, float]]:
     """The outcome, masks of the rows to learn from and to predict, and what sampling added."""
     rng = np.random.default_rng(0)
-    for k, label in enumerate(labels.T):
-        kept, added = case_control(label, MOST_ROWS, rng)
-        for fold in np.unique(fold_of):
-            yield k, kept & ~np.isnan(label) & (fold_of != fold), fold_of == fold, added
+    samples = [case_control(label, MOST_ROWS, rng) for label in labels.T]
+    for k, fold in progress(list(product(range(len(samples)), np.unique(fold_of))), what):
+        (kept, added), held = samples[k], fold_of == fold
+        yield k, kept & ~np.isnan(labels[:, k]) & ~held, held, added
 
 
 def held_out_regression(model: SplineLogistic, rows: Rows, labels: Array, fold_of: Array) -> Array:
     """From the model's weights and penalties fitted again without the row's fold."""
     terms, unseen = model.expected_terms(rows)
     log_odds = np.zeros(labels.shape)
-    for k, train, held, added in _lessons(labels, fold_of):
+    for k, train, held, added in _lessons(labels, fold_of, "Checking a regression"):
         start = model.weights_[k], model.penalties_[k]
         weights, _ = fit_ridge(terms[train], labels[train, k], model.basis_.kinds, start)
         log_odds[held, k] = terms[held] @ weights.astype(terms.dtype) - added
@@ -60,46 +62,43 @@ def held_out_regression(model: SplineLogistic, rows: Rows, labels: Array, fold_o
 
 
 def held_out_trees(
-    design: Array,
-    labels: Array,
-    groups: Array,
-    fold_of: Array,
-    learning_rate: float | None,
-    seed: int,
-) -> Array:
-    """From boosted trees that neither learn from the row's fold nor stop early on it."""
+    design: Array, labels: Array, fold_of: Array, learning_rate: float | None, seed: int
+) -> tuple[Array, Array]:
+    """From boosted trees that never saw the row's fold, and the gain from each column's splits.
+
+    The rounds are fixed, and a heavy penalty keeps small leaves in check. Stopping early on few
+    events is a lottery, and on the predicted fold would be a leak.
+    """
     import xgboost  # slow to load, and predicting never needs it
 
-    from lib.registry.boosting import boost
-
     # The more rows there are, the less it matters to boost slowly.
-    learning_rate = learning_rate or float(np.clip(np.sqrt(len(labels)) / 1200, 0.05, 0.25))
+    rate = learning_rate or float(np.clip(np.sqrt(len(labels)) / 1200, 0.1, 0.25))
     settings = {
-        "eta": learning_rate,
-        "max_depth": 4,
-        "min_child_weight": 3,
-        "lambda": 10,
-        "colsample_bytree": 0.3,
+        "objective": "binary:logistic",
+        "eta": rate,
+        "max_depth": 6,
+        "min_child_weight": 0.5,
+        "lambda": max(20, np.sqrt(len(labels)) / 2),
+        "colsample_bynode": 0.15,
         "subsample": 0.6,
         "max_bin": 64,
+        "nthread": 1,
+        "verbosity": 0,
         "seed": seed,
     }
-    design, log_odds = np.ascontiguousarray(design), np.zeros(labels.shape)
-    for k, train, held, added in _lessons(labels, fold_of):
-        rows, label = np.flatnonzero(train), labels[:, k]
-        if not len(rows):
-            continue
-        patients = np.unique(groups[rows], return_inverse=True)[1]
-        stopping = hold_out(label[rows], patients, 0.15, seed + int(held.argmax()))
-        learn, stop = rows[~stopping], rows[stopping]
-        booster = boost(
-            settings | {"base_score": (label[learn].sum() + 0.5) / (len(learn) + 1)},
-            round(40 / learning_rate),
-            xgboost.QuantileDMatrix(design[learn], label[learn], max_bin=64, nthread=1),
-            xgboost.DMatrix(design[stop], label[stop], nthread=1),
+    design = np.ascontiguousarray(design)
+    log_odds, gains = np.zeros(labels.shape), np.zeros(design.shape[1])
+    for k, train, held, added in _lessons(labels, fold_of, "Boosting the teacher"):
+        label = labels[train, k]
+        booster = xgboost.train(
+            settings | {"base_score": (label.sum() + 0.5) / (len(label) + 1)},
+            xgboost.QuantileDMatrix(design[train], label, max_bin=64, nthread=1),
+            round(14 / rate),
         )
         log_odds[held, k] = booster.inplace_predict(design[held], predict_type="margin") - added
-    return log_odds
+        for column, gain in booster.get_score(importance_type="total_gain").items():
+            gains[int(column.removeprefix("f"))] += gain
+    return log_odds, gains
 
 
 def blend_weights(log_odds: Array, label: Array, prior: Array, sd: float) -> Array:

@@ -7,15 +7,16 @@ import torch
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_score
 
 from lib.errors import InputError
 from lib.registry.bayes_lr import BayesianLogistic
+from lib.registry.blend import RegistryBlend
 from lib.registry.boosting import BootstrapXGBoost
 from lib.registry.distilled import DistilledUAN
 from lib.registry.imputation import Imputer
-from lib.registry.spline_lr import SplineLogistic
+from lib.registry.spline_lr import RidgeLogistic, SplineLogistic
 from lib.registry.uan import UAN
+from lib.saved.packing import pack, unpack
 
 MODELS = {
     "gvi": UAN("gvi", epochs=8),
@@ -26,6 +27,8 @@ MODELS = {
     "xgboost": BootstrapXGBoost(members=5),
     "xgboost-simple": BootstrapXGBoost(members=5, imputer=Imputer("simple")),
     "spline": SplineLogistic(),
+    "ridge": RidgeLogistic(),
+    "blend": RegistryBlend(epochs=2, folds=3, teacher_learning_rate=0.3),
 }
 NETWORKS = ["gvi", "pn", "distilled"]
 pytestmark = pytest.mark.xdist_group("registry")
@@ -44,7 +47,9 @@ def test_risks_approach_the_truth_at_the_real_prevalence(fitted, simulate, name)
     for k, outcome in enumerate(y):
         known = y[outcome].notna()
         ours, best = (roc_auc_score(y[outcome][known], r[known, k]) for r in (risks.risk, truth))
-        assert ours > best - (0.15 if "bayes" in name else 0.09)  # a line misses the U-shape
+        assert ours > best - (
+            0.15 if "bayes" in name or name == "ridge" else 0.09
+        )  # a line misses the U-shape
     np.testing.assert_allclose(risks.risk.mean(0), truth.mean(0), rtol=0.2)
     assert ((risks.lower <= risks.risk) & (risks.risk <= risks.upper)).all()
 
@@ -125,18 +130,47 @@ def test_distilled_intervals_widen_without_variables_and_with_fewer_rows(fitted,
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_works_in_scikit_learn_with_arrays_and_named_classes(simulate, name):
-    X, y, _ = simulate(600, 7)
-    X, label = X[["age", "lab"]].to_numpy(), np.where(y["death"], "yes", "no")
-    model = clone(MODELS[name])
-    if name in NETWORKS:
-        model.set_params(epochs=1, rows_per_epoch=1024)
-    assert np.isfinite(cross_val_score(model, X, label, cv=2, scoring="roc_auc")).all()
-    assert model.fit(X, label).predict_proba(X).sum(1) == pytest.approx(1)
-    assert set(model.predict(X)) <= {"yes", "no"}
+def test_a_risk_does_not_depend_on_the_other_rows(fitted, simulate, name):
+    rng, model = np.random.default_rng(0), fitted[name]
+    X = simulate(60, 7, blanks=0.3)[0].drop(columns="twin")
+    together = np.array(model.predict_risk(X))
+    for size in (1, 1, 1, 2, 2, 5, 60):
+        rows = rng.permutation(60)[:size]
+        # As a small file would be read: no dtype is kept, and a column may be wholly empty.
+        few = pd.DataFrame(X.iloc[rows].to_dict("records"))
+        np.testing.assert_allclose(model.predict_risk(few), together[:, rows], rtol=1e-4)
+        assert (model.can_score(few) == model.can_score(X)[rows]).all()
 
 
-@pytest.mark.parametrize("name", ["pn", "distilled", "xgboost"])
+@pytest.mark.parametrize("name", MODELS)
+def test_withholding_a_cell_is_dropping_its_column(fitted, simulate, name):
+    model, patient = fitted[name], simulate(1, 7, blanks=0)[0].assign(flag=np.nan)
+    masks = np.random.default_rng(0).random((8, 6)) < 0.3
+    versions = [patient.drop(columns=np.array(model.variables_)[mask]) for mask in masks]
+    apart = np.concatenate([model.predict_risk(version) for version in versions], axis=1)
+    np.testing.assert_allclose(model.predict_risk(patient, masks), apart, rtol=1e-4)
+    assert model.can_score(patient, masks).tolist() == [model.can_score(v)[0] for v in versions]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_part_filled_row_gets_an_honest_risk_or_none(fitted, simulate, name):
+    model, (X, _, truth) = fitted[name], simulate(4000, 7)
+    assert model.can_score(X).mean() > 0.9
+    for part in (X[["flag"]], X[["flag"]].reindex(columns=X.columns)):
+        if model.averages:
+            np.testing.assert_allclose(model.predict_proba(part).mean(0), truth.mean(0), rtol=0.25)
+        assert (model.can_score(part) == model.averages).all()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_restored_model_is_the_same(fitted, simulate, name):
+    X, arrays = simulate(50, 7)[0].drop(columns="lab"), {}
+    restored = unpack(pack(fitted[name], arrays), arrays)
+    np.testing.assert_allclose(restored.predict_risk(X), fitted[name].predict_risk(X), rtol=1e-5)
+    assert restored.blank_rates_ == fitted[name].blank_rates_
+
+
+@pytest.mark.parametrize("name", ["pn", "blend", "xgboost"])
 def test_a_fit_depends_on_its_own_seed_alone(fitted, simulate, name):
     torch.manual_seed(123)
     X, y, _ = simulate(4000, 0)

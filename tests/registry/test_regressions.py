@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
@@ -58,3 +59,31 @@ def test_a_variable_with_two_values_recorded_is_harmless(simulate):
     X, y, _ = simulate(300, 0)
     X["rare"] = np.r_[1.2, 3.6, np.full(298, np.nan)]
     assert np.isfinite(SplineLogistic().fit(X, y).basis_.centre).all()
+
+
+def test_an_absent_variable_is_averaged_over_given_its_correlate():
+    rng = np.random.default_rng(0)
+    seen, noise = rng.normal(size=(2, 20_000))
+    hidden = 0.6 * seen + 0.8 * noise
+    y = rng.random(20_000) < expit(-3 + 1.5 * hidden)
+    model = SplineLogistic().fit(pd.DataFrame({"seen": seen, "hidden": hidden}), y)
+    values = np.array([-1.0, 0, 1.5])
+    truths = expit(-3 + 1.5 * (0.6 * values[:, None] + 0.8 * noise))
+    risk, lower, upper, _ = np.array(model.predict_risk(pd.DataFrame({"seen": values})))[..., 0]
+    np.testing.assert_allclose(risk, truths.mean(axis=1), rtol=0.1)
+    np.testing.assert_allclose([lower, upper], np.quantile(truths, [0.025, 0.975], 1), rtol=0.25)
+
+
+def test_a_blank_is_evidence_only_where_training_often_had_one():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(4000, 5)), columns=["often", "seldom", "a", "b", "c"])
+    y = rng.random(4000) < 0.2
+    X.loc[y & (rng.random(4000) < 0.5), "often"] = X.loc[X.index[y][:30], "seldom"] = np.nan
+    model, row = SplineLogistic().fit(X, y), X.dropna()[:1]
+    assert model.blank_rates_ == {"often": pytest.approx(0.1, abs=0.02)}
+    assert model.predict_risk(row.assign(often=np.nan)).risk > 0.9
+    assert model.predict_risk(row.drop(columns="often")).risk == pytest.approx(0.2, abs=0.07)
+    np.testing.assert_array_equal(
+        model.predict_risk(row.assign(seldom=np.nan)),
+        model.predict_risk(row.drop(columns="seldom")),
+    )

@@ -20,7 +20,7 @@ def test_a_sample_of_the_rows_teaches_the_true_log_odds(monkeypatch, intercept):
     rows = spline.schema_.read(design)
     error = (
         np.c_[
-            teacher.held_out_trees(design, labels, groups, groups % 2, 0.3, 0),
+            teacher.held_out_trees(design, labels, groups % 2, 0.3, 0)[0],
             teacher.held_out_regression(spline, rows, labels, groups % 2),
         ]
         - truth
@@ -36,7 +36,7 @@ def test_the_trees_know_nothing_of_the_labels_of_the_fold_that_they_predict():
     groups = np.arange(900)
     held = groups % 3 == 0
     before, after = (
-        teacher.held_out_trees(design, y, groups, groups % 3, 0.3, 0)
+        teacher.held_out_trees(design, y, groups % 3, 0.3, 0)[0]
         for y in (labels, np.where(held[:, None], 1 - labels, labels))
     )
     np.testing.assert_array_equal(before[held], after[held])
