@@ -22,8 +22,8 @@ MEMBERS = ("Ridge", "Splines", "Network")
 _FEWEST_EVENTS = 20  # for trees to find anything that the regressions do not
 _LEAST_WEIGHT = 0.1  # that makes the network worth training
 _MOST_VARIABLES = 150  # that the network sees
+_MISFIT = 2.5  # chosen on simulated cohorts, for intervals that hold 95% of true risks
 _WEIGHT_SD = 0.2  # of each weight about its prior
-_MISFIT = 0.02
 
 
 class SmallCohortWarning(UserWarning):
@@ -135,16 +135,20 @@ class RegistryBlend(RegistryModel):
 
     def _moments(self, rows: Rows, intervals: bool) -> tuple[Array, Array, Array]:
         """As `SplineLogistic.posterior` gives them."""
-        ridge = self.ridge_.posterior(rows, intervals=False)
-        spline = self.spline_.posterior(rows, intervals)
-        means, unseen = [ridge[0], spline[0]], [ridge[1], spline[1]]
+        ridge, spline = (each.posterior(rows, intervals) for each in (self.ridge_, self.spline_))
+        members = [ridge, spline]
         if self.network_:
-            log_odds = self.network_.log_odds(rows)
             # The network gives the mean risk's log-odds, which lie nearer 0 than the mean log-odds.
-            means.append(log_odds - (mean_log_odds(spline[0], spline[1]) - spline[0]))
-            unseen.append(spline[1])
-        mean = self._weighted(np.stack(means)) + self.shifts_
-        return mean, self._weighted(np.sqrt(unseen)) ** 2, spline[2]
+            mean = self.network_.log_odds(rows) - (mean_log_odds(*spline[:2]) - spline[0])
+            # It has no posterior. The more it is trusted, the more there is that splines miss.
+            trust = self.shares_[2] / self.shares_.sum(axis=0)
+            members.append(np.stack([mean, spline[1], spline[2] * (1 + _MISFIT * trust)]))
+        means, unseen, unlearned = np.stack(members, axis=1)
+        return (
+            self._weighted(means) + self.shifts_,
+            self._weighted(np.sqrt(unseen)) ** 2,
+            self._weighted(unlearned) / self.shares_.sum(axis=0),
+        )
 
     def _risk_log_odds(self, rows: Rows) -> Array:
         return mean_log_odds(*self._moments(rows, intervals=False)[:2])

@@ -41,6 +41,7 @@ def fit_ridge(
         weights, gain, variances = newton_step(design, label, weights, penalties[kinds])
         used = np.bincount(kinds, 1 - penalties[kinds] * variances, minlength=5)
         updated = (used + 1) / (np.bincount(kinds, weights**2, minlength=5) + usual)
+        updated = updated.clip(0.25)  # a term that separates the classes would drive it to zero
         updated[INTERCEPT] = penalties[INTERCEPT]
         if gain < 0.05 and np.abs(np.log(updated / penalties)).max() < 0.1:
             break

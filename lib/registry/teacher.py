@@ -109,7 +109,7 @@ def blend_weights(log_odds: Array, label: Array, prior: Array, sd: float) -> Arr
     known, prevalence = ~np.isnan(label), float(np.nanmean(label))
     log_odds, baseline = log_odds[known], logit(prevalence)
     design = np.column_stack([log_odds - baseline, np.ones(len(log_odds))])
-    weights = fit_near(design, label[known], [*prior, baseline], sd, floor=0)[:-1]
+    weights = fit_near(design, label[known], [*prior, baseline], sd, floor=0.01)[:-1]
     return np.append(weights, shift_to(log_odds @ weights, prevalence))
 
 

@@ -78,10 +78,11 @@ def test_a_blank_is_evidence_only_where_training_often_had_one():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(4000, 5)), columns=["often", "seldom", "a", "b", "c"])
     y = rng.random(4000) < 0.2
-    X.loc[y & (rng.random(4000) < 0.5), "often"] = X.loc[X.index[y][:30], "seldom"] = np.nan
+    X.loc[rng.random(4000) < np.where(y, 0.35, 0.04), "often"] = np.nan
+    X.loc[X.index[y][:30], "seldom"] = np.nan
     model, row = SplineLogistic().fit(X, y), X.dropna()[:1]
     assert model.blank_rates_ == {"often": pytest.approx(0.1, abs=0.02)}
-    assert model.predict_risk(row.assign(often=np.nan)).risk > 0.9
+    assert model.predict_risk(row.assign(often=np.nan)).risk > 0.55
     assert model.predict_risk(row.drop(columns="often")).risk == pytest.approx(0.2, abs=0.07)
     np.testing.assert_array_equal(
         model.predict_risk(row.assign(seldom=np.nan)),
