@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import yaml
 
 from lib.catalogue import check_models
+from lib.data.column_map import load_map
 from lib.data.study import Study, load_study
 from lib.paths import SOURCES
 from lib.profiles import PROFILES
@@ -31,38 +33,41 @@ def test_python_snippets_run(tmp_path, monkeypatch, capsys):
     assert "risk" in capsys.readouterr().out
 
 
-def test_yaml_snippets_are_valid():
+def test_yaml_snippets_are_valid(tmp_path):
     assert Study.model_validate(yaml.safe_load(blocks("study-file.md", "yaml")[0])).registry
+    (tmp_path / "map.yml").write_text(blocks("study-file.md", "yaml")[1])
+    assert load_map(tmp_path / "map.yml")["creatinine"].factor == 88.4
     settings = yaml.safe_load(blocks("editing.md", "yaml")[0])
     check_models(load_study().model_copy(update=settings), PROFILES["standard"])
 
 
-def test_from_an_excel_export_to_next_months_risks(public_data, tmp_path):
-    table = pd.read_csv(public_data / "mi_complications/mi_complications.csv", dtype=str)
-    table = table.rename(columns={"LET_IS": "death"}).sample(frac=1, random_state=0)
-    for name, rows in {"export": table[20:], "next_month": table.iloc[:20, :-12]}.items():
-        with pd.ExcelWriter(tmp_path / f"{name}.xlsx") as book:
-            rows.to_excel(book, index=False, startrow=2)
-            book.sheets["Sheet1"]["A1"] = "Myocardial infarction, all wards"
+def test_from_a_published_export_to_a_validated_model(public_data, tmp_path):
+    shutil.copy(public_data / "cardiac/data.xlsx", tmp_path)
+    table = pd.read_excel(tmp_path / "data.xlsx", engine="calamine")
+    (tmp_path / "earlier").mkdir()
+    table[:887].to_excel(tmp_path / "earlier/data.xlsx", index=False)
+    table[887:].to_excel(tmp_path / "later.xlsx", index=False)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
     def shell(script):
         options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
         return subprocess.run(["sh", "-ec", script], text=True, **options)
 
-    init, check, _, fit_and_predict = blocks("own-data.md", "sh")  # other tests build books
+    init, check, _, fit_and_predict, validate = blocks("own-data.md", "sh")  # others build books
     assert shell(init).returncode == 0
-    assert "positive" in shell(check).stderr
+    assert "'BMI__kg_m2' has 0.2" in shell(check).stderr
     study = yaml.safe_load((tmp_path / "study.yml").read_bytes())
-    study["registry"]["outcomes"][0]["positive"] = list(range(1, 8))
-    study["registry"]["exclude"] = [
-        *(study["registry"].get("exclude") or []),
-        *table.columns[-12:-1],
-    ]
-    study["models"] = {"uan-distilled": {"epochs": 2}}
+    edits = yaml.safe_load(blocks("own-data.md", "yaml")[0])
+    study["registry"]["variables"] |= edits.pop("variables")
+    study["registry"] |= edits
     (tmp_path / "study.yml").write_text(yaml.safe_dump(study))
-    done = shell(check + fit_and_predict)
+    done = shell(check + fit_and_predict + validate)
     assert done.returncode == 0, done.stderr
-    risks = pd.read_csv(tmp_path / "risks.csv", dtype={"id": str})
-    assert risks["id"].tolist() == table["ID"][:20].tolist()
+    assert re.search(r"The 20 predictors.*In hospital mortality +1 +4\n", done.stdout, re.DOTALL)
+    risks = pd.read_csv(tmp_path / "risks.csv").dropna()
+    assert risks["id"].nunique() >= 299
     assert risks["risk"].between(risks["lower"], risks["upper"]).all()
+    measures = pd.read_csv(tmp_path / "measures.csv")
+    assert set(measures["model"]) == {"model", "score", "model minus score"}
+    assert (tmp_path / "validation/html/index.html").exists()
+    assert (tmp_path / "model-updated").is_dir()
