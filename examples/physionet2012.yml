@@ -45,53 +45,53 @@ registry:
     HR_lowest: {label: Heart rate (lowest), unit: beats/min, range: [10, 300]}
     HR_highest: {label: Heart rate (highest), unit: beats/min, range: [10, 300]}
     HR_median: {label: Heart rate (median), unit: beats/min, range: [10, 300]}
-    MAP_first: {label: Mean arterial pressure (first), unit: mmHg, range: [10, 250]}
-    MAP_last: {label: Mean arterial pressure (last), unit: mmHg, range: [10, 250]}
-    MAP_lowest: {label: Mean arterial pressure (lowest), unit: mmHg, range: [10, 250]}
-    MAP_highest: {label: Mean arterial pressure (highest), unit: mmHg, range: [10, 250]}
-    MAP_median: {label: Mean arterial pressure (median), unit: mmHg, range: [10, 250]}
-    SysABP_first: {label: Systolic pressure (first), unit: mmHg, range: [20, 300]}
-    SysABP_last: {label: Systolic pressure (last), unit: mmHg, range: [20, 300]}
-    DiasABP_first: {label: Diastolic pressure (first), unit: mmHg, range: [10, 200]}
-    DiasABP_last: {label: Diastolic pressure (last), unit: mmHg, range: [10, 200]}
-    DiasABP_lowest: {label: Diastolic pressure (lowest), unit: mmHg, range: [10, 200]}
-    DiasABP_highest: {label: Diastolic pressure (highest), unit: mmHg, range: [10, 200]}
-    DiasABP_median: {label: Diastolic pressure (median), unit: mmHg, range: [10, 200]}
-    NIMAP_first: {label: Mean pressure by cuff (first), unit: mmHg, range: [10, 250]}
-    NIMAP_last: {label: Mean pressure by cuff (last), unit: mmHg, range: [10, 250]}
-    NIMAP_lowest: {label: Mean pressure by cuff (lowest), unit: mmHg, range: [10, 250]}
-    NIMAP_highest: {label: Mean pressure by cuff (highest), unit: mmHg, range: [10, 250]}
-    NIMAP_median: {label: Mean pressure by cuff (median), unit: mmHg, range: [10, 250]}
-    NISysABP_first: {label: Systolic pressure by cuff (first), unit: mmHg, range: [20, 300]}
-    NISysABP_last: {label: Systolic pressure by cuff (last), unit: mmHg, range: [20, 300]}
-    NISysABP_lowest: {label: Systolic pressure by cuff (lowest), unit: mmHg, range: [20, 300]}
-    NISysABP_highest: {label: Systolic pressure by cuff (highest), unit: mmHg, range: [20, 300]}
-    NISysABP_median: {label: Systolic pressure by cuff (median), unit: mmHg, range: [20, 300]}
-    NIDiasABP_first: {label: Diastolic pressure by cuff (first), unit: mmHg, range: [10, 200]}
-    NIDiasABP_last: {label: Diastolic pressure by cuff (last), unit: mmHg, range: [10, 200]}
-    NIDiasABP_lowest: {label: Diastolic pressure by cuff (lowest), unit: mmHg, range: [10, 200]}
-    NIDiasABP_highest: {label: Diastolic pressure by cuff (highest), unit: mmHg, range: [10, 200]}
-    NIDiasABP_median: {label: Diastolic pressure by cuff (median), unit: mmHg, range: [10, 200]}
+    MAP_first: {label: Mean arterial pressure (first), unit: mmHg, range: [0, 300]}
+    MAP_last: {label: Mean arterial pressure (last), unit: mmHg, range: [0, 300]}
+    MAP_lowest: {label: Mean arterial pressure (lowest), unit: mmHg, range: [0, 300]}
+    MAP_highest: {label: Mean arterial pressure (highest), unit: mmHg, range: [0, 300]}
+    MAP_median: {label: Mean arterial pressure (median), unit: mmHg, range: [0, 300]}
+    SysABP_first: {label: Systolic pressure (first), unit: mmHg, range: [0, 300]}
+    SysABP_last: {label: Systolic pressure (last), unit: mmHg, range: [0, 300]}
+    DiasABP_first: {label: Diastolic pressure (first), unit: mmHg, range: [0, 300]}
+    DiasABP_last: {label: Diastolic pressure (last), unit: mmHg, range: [0, 300]}
+    DiasABP_lowest: {label: Diastolic pressure (lowest), unit: mmHg, range: [0, 300]}
+    DiasABP_highest: {label: Diastolic pressure (highest), unit: mmHg, range: [0, 300]}
+    DiasABP_median: {label: Diastolic pressure (median), unit: mmHg, range: [0, 300]}
+    NIMAP_first: {label: Mean pressure by cuff (first), unit: mmHg, range: [0, 300]}
+    NIMAP_last: {label: Mean pressure by cuff (last), unit: mmHg, range: [0, 300]}
+    NIMAP_lowest: {label: Mean pressure by cuff (lowest), unit: mmHg, range: [0, 300]}
+    NIMAP_highest: {label: Mean pressure by cuff (highest), unit: mmHg, range: [0, 300]}
+    NIMAP_median: {label: Mean pressure by cuff (median), unit: mmHg, range: [0, 300]}
+    NISysABP_first: {label: Systolic pressure by cuff (first), unit: mmHg, range: [0, 300]}
+    NISysABP_last: {label: Systolic pressure by cuff (last), unit: mmHg, range: [0, 300]}
+    NISysABP_lowest: {label: Systolic pressure by cuff (lowest), unit: mmHg, range: [0, 300]}
+    NISysABP_highest: {label: Systolic pressure by cuff (highest), unit: mmHg, range: [0, 300]}
+    NISysABP_median: {label: Systolic pressure by cuff (median), unit: mmHg, range: [0, 300]}
+    NIDiasABP_first: {label: Diastolic pressure by cuff (first), unit: mmHg, range: [0, 300]}
+    NIDiasABP_last: {label: Diastolic pressure by cuff (last), unit: mmHg, range: [0, 300]}
+    NIDiasABP_lowest: {label: Diastolic pressure by cuff (lowest), unit: mmHg, range: [0, 300]}
+    NIDiasABP_highest: {label: Diastolic pressure by cuff (highest), unit: mmHg, range: [0, 300]}
+    NIDiasABP_median: {label: Diastolic pressure by cuff (median), unit: mmHg, range: [0, 300]}
     RespRate_first: {label: Respiratory rate (first), unit: breaths/min, range: [1, 100]}
     RespRate_last: {label: Respiratory rate (last), unit: breaths/min, range: [1, 100]}
     RespRate_lowest: {label: Respiratory rate (lowest), unit: breaths/min, range: [1, 100]}
     RespRate_highest: {label: Respiratory rate (highest), unit: breaths/min, range: [1, 100]}
     RespRate_median: {label: Respiratory rate (median), unit: breaths/min, range: [1, 100]}
-    SaO2_first: {label: Oxygen saturation (first), unit: "%", range: [20, 100]}
-    SaO2_last: {label: Oxygen saturation (last), unit: "%", range: [20, 100]}
-    SaO2_lowest: {label: Oxygen saturation (lowest), unit: "%", range: [20, 100]}
-    SaO2_highest: {label: Oxygen saturation (highest), unit: "%", range: [20, 100]}
-    SaO2_median: {label: Oxygen saturation (median), unit: "%", range: [20, 100]}
+    SaO2_first: {label: Oxygen saturation (first), unit: "%", range: [20, 100], missing: [0]}
+    SaO2_last: {label: Oxygen saturation (last), unit: "%", range: [20, 100], missing: [0]}
+    SaO2_lowest: {label: Oxygen saturation (lowest), unit: "%", range: [20, 100], missing: [0]}
+    SaO2_highest: {label: Oxygen saturation (highest), unit: "%", range: [20, 100], missing: [0]}
+    SaO2_median: {label: Oxygen saturation (median), unit: "%", range: [20, 100], missing: [0]}
     Temp_first: {label: Temperature (first), unit: °C, range: [25, 45]}
     Temp_last: {label: Temperature (last), unit: °C, range: [25, 45]}
     Temp_lowest: {label: Temperature (lowest), unit: °C, range: [25, 45]}
     Temp_highest: {label: Temperature (highest), unit: °C, range: [25, 45]}
     Temp_median: {label: Temperature (median), unit: °C, range: [25, 45]}
-    Glucose_first: {label: Glucose (first), unit: mg/dL, range: [10, 2000]}
-    Glucose_last: {label: Glucose (last), unit: mg/dL, range: [10, 2000]}
-    Glucose_lowest: {label: Glucose (lowest), unit: mg/dL, range: [10, 2000]}
-    Glucose_highest: {label: Glucose (highest), unit: mg/dL, range: [10, 2000]}
-    Glucose_median: {label: Glucose (median), unit: mg/dL, range: [10, 2000]}
+    Glucose_first: {label: Glucose (first), unit: mg/dL, range: [10, 2000], missing: [0]}
+    Glucose_last: {label: Glucose (last), unit: mg/dL, range: [10, 2000], missing: [0]}
+    Glucose_lowest: {label: Glucose (lowest), unit: mg/dL, range: [10, 2000], missing: [0]}
+    Glucose_highest: {label: Glucose (highest), unit: mg/dL, range: [10, 2000], missing: [0]}
+    Glucose_median: {label: Glucose (median), unit: mg/dL, range: [10, 2000], missing: [0]}
     Weight_first: {label: Weight (first), unit: kg, range: [20, 350]}
     Weight_last: {label: Weight (last), unit: kg, range: [20, 350]}
     ALP_first: {label: Alkaline phosphatase (first), unit: U/L, range: [5, 5000]}
@@ -104,8 +104,8 @@ registry:
     Albumin_last: {label: Albumin (last), unit: g/dL, range: [0.5, 7]}
     Bilirubin_first: {label: Bilirubin (first), unit: mg/dL, range: [0, 90]}
     Bilirubin_last: {label: Bilirubin (last), unit: mg/dL, range: [0, 90]}
-    BUN_first: {label: Urea nitrogen (first), unit: mg/dL, range: [1, 300]}
-    BUN_last: {label: Urea nitrogen (last), unit: mg/dL, range: [1, 300]}
+    BUN_first: {label: Urea nitrogen (first), unit: mg/dL, range: [1, 300], missing: [0]}
+    BUN_last: {label: Urea nitrogen (last), unit: mg/dL, range: [1, 300], missing: [0]}
     Cholesterol_first: {label: Cholesterol (first), unit: mg/dL, range: [20, 1000]}
     Cholesterol_last: {label: Cholesterol (last), unit: mg/dL, range: [20, 1000]}
     Creatinine_first: {label: Creatinine (first), unit: mg/dL, range: [0.1, 25]}
@@ -116,12 +116,12 @@ registry:
     HCO3_last: {label: Bicarbonate (last), unit: mmol/L, range: [2, 60]}
     HCT_first: {label: Haematocrit (first), unit: "%", range: [5, 75]}
     HCT_last: {label: Haematocrit (last), unit: "%", range: [5, 75]}
-    K_first: {label: Potassium (first), unit: mmol/L, range: [1, 12]}
-    K_last: {label: Potassium (last), unit: mmol/L, range: [1, 12]}
+    K_first: {label: Potassium (first), unit: mmol/L, range: [1, 12], missing: [0]}
+    K_last: {label: Potassium (last), unit: mmol/L, range: [1, 12], missing: [0]}
     Lactate_first: {label: Lactate (first), unit: mmol/L, range: [0.1, 40]}
     Lactate_last: {label: Lactate (last), unit: mmol/L, range: [0.1, 40]}
-    Mg_first: {label: Magnesium (first), unit: mg/dL, range: [0.2, 25]}
-    Mg_last: {label: Magnesium (last), unit: mg/dL, range: [0.2, 25]}
+    Mg_first: {label: Magnesium (first), unit: mg/dL, range: [0.2, 25], missing: [0]}
+    Mg_last: {label: Magnesium (last), unit: mg/dL, range: [0.2, 25], missing: [0]}
     Na_first: {label: Sodium (first), unit: mmol/L, range: [90, 190]}
     Na_last: {label: Sodium (last), unit: mmol/L, range: [90, 190]}
     PaCO2_first: {label: Arterial carbon dioxide (first), unit: mmHg, range: [5, 200]}

@@ -18,6 +18,8 @@ from lib.data.variables import column_of, infer_type, read_variable, settle
 
 _MISSING_SIGNS = ("?", "-", "--", "*", "#div/0!", "#value!")
 _CODE_IN_NAME = re.compile(r"(?<![^\W_])(\d{1,2})\s*[-_=:. ]\s*([^\W\d_][^\d,;()\[\]]*)")
+# `check` quotes such cells, which do not belong in a file that gets passed around.
+_UNREAD = "TO SETTLE: not all are numbers; `riskbook check` lists them"
 _REASONS = {
     "missing_code": "it seems to have a code for not recorded",
     "unit": "it seems to mix two units",
@@ -52,8 +54,10 @@ def draft_variables(
         if values is not None and (doubt := gives_away(name, values, labels)):
             excluded[name] = doubt.problem
             continue
-        numbers = values is not None and declared.type == "number"
-        drafts[name] = declared, odd_numbers(name, values.to_numpy()) if numbers else [], remark
+        odd = []
+        if values is not None and declared.type == "number":
+            odd = odd_numbers(name, values.to_numpy())
+        drafts[name] = declared, odd, remark
     codes = Counter(
         c for _, odd, _ in drafts.values() for p in odd for c in p.keys.get("missing", [])
     )
@@ -77,17 +81,15 @@ def _first_draft(column: Column) -> tuple[Variable, pd.Series | None, str]:
     """What a column seems to be, its values if they can be read, and a remark."""
     found = unreadable(column, Variable())
     readable = mended(Variable(), found)
-    # `check` quotes such cells, which do not belong in a file that gets passed around.
-    remark = "TO SETTLE: not all are numbers; `riskbook check` lists them"
     if readable is None:
-        return Variable(type="number"), None, remark
+        return Variable(type="number"), None, _UNREAD
     column = column_of(column.table, column.name, readable)
     variable = settle(column, readable, None)
-    keys = {"type": variable.type, "unit": variable.unit, "at_limit": variable.at_limit}
+    keys = variable.model_dump(include={"type", "unit", "at_limit"})
     codes = _codes_of(column)
     labels = {code: label.strip(" _-") for code, label in _CODE_IN_NAME.findall(column.name)}
     if readable.missing:
-        pass
+        remark = _UNREAD
     elif variable.at_limit:
         remark = "a value such as >60 is read as 60"
     elif len(labels) > 1 and codes and set(codes) <= set(labels):
@@ -112,15 +114,16 @@ def _codes_of(column: Column) -> list[str]:
 
 def _timings(names: list[str], outcomes: list[str]) -> dict[str, tuple[Timing, str]]:
     """By each name, and by its place: registries list their columns in the order of events."""
-    timings = {name: (when, "a guess") for name in names if (when := timing_by_name(name))}
+    named = {name: when for name in names if (when := timing_by_name(name))}
+    timings = {name: (when, "a guess") for name, when in named.items()}
     keys = set(map(column_key, outcomes))
-    later = [name in timings or column_key(name) in keys for name in names]
-    for start, name in enumerate(names):
-        rest = later[start:]
-        if name in timings and sum(rest) >= max(4, len(rest) / 2):
-            when: Timing = timings[name][0]
-            for each in names[start:]:
-                when = "after" if column_key(each) in keys else timings.get(each, (when,))[0]
-                timings.setdefault(each, (when, "a guess, from its place among such columns"))
+    named |= {name: "after" for name in names if column_key(name) in keys}
+    for start, first in enumerate(names):
+        rest = names[start:]
+        if first in timings and sum(name in named for name in rest) >= max(4, len(rest) / 2):
+            latest = named[first]
+            for name in rest:
+                latest = named.get(name, latest)
+                timings.setdefault(name, (latest, "a guess, from its place among such columns"))
             break
     return timings

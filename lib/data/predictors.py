@@ -14,7 +14,7 @@ from lib.data.selection import Selection
 from lib.data.study import Registry, Variable
 from lib.data.suspects.cells import mended, unreadable
 from lib.data.suspects.columns import quartiles, unit_shift, wrong_kind
-from lib.data.suspects.numbers import odd_numbers
+from lib.data.suspects.numbers import erased_by, odd_numbers
 from lib.data.table import Column, Table, column_key
 from lib.data.variables import Typed, column_of, read_variable, settle
 from lib.data.yaml_keys import flow
@@ -69,7 +69,8 @@ class Reading:
         typed = read_variable(column, variable)
         self.changes[cohort] += [(column.name, reason, n) for reason, n in typed.changed.items()]
         if variable.type == "number":
-            for problem in odd_numbers(column.name, typed.values, bool(variable.range)):
+            found = odd_numbers(column.name, typed.values, bool(variable.range))
+            for problem in filter(None, [*found, erased_by(column, variable, typed.values)]):
                 problem = replace(problem, cohort=cohort)
                 if problem.minor:
                     remark = describe(problem, Path(column.table.path.name))

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,7 @@ def _read(path: Path, section: Registry | Notes, external: bool) -> Table:
     expected = [section.id, text, *outcomes, *section.include]
     columns = section.external_columns if external else None
     table = read_mapped(path, columns, expected, section.missing, merge_records=not note_date)
-    named = {"text": [text], "include": list(section.include)}
+    named: dict[str, list[Any]] = {"text": [text], "include": list(section.include)}
     if not external:
         named["include"] += [name for outcome in section.outcomes for name in outcome.include]
         named |= {"outcome" if text else "outcomes": outcomes, "score": [section.score_column]}

@@ -118,6 +118,11 @@ def test_a_column_is_read_as_declared(drafted, path, variable, column, first, bl
     assert data[column].isna().sum() == data.isna().sum().sum() == blanks
 
 
+def test_a_code_for_the_whole_table_may_not_erase_real_values(drafted):
+    message = refusal(drafted("codes/missing_one_column.csv", missing=[99]))
+    assert re.fullmatch(r".*'weight' has 99 amid its usual values.* 8 rows.*", message)
+
+
 def test_the_draft_asks_about_codes():
     draft = draft_study(CASES / "codes/yes1_no2_train.csv", ["death"])
     assert re.search(r"diabetes: .*\{1: yes, 2: no\}", draft)

@@ -8,7 +8,9 @@ import numpy as np
 
 from lib.base.arrays import Array
 from lib.data.problems import Problem, rows_of, some
+from lib.data.study import Variable
 from lib.data.suspects.names import words
+from lib.data.table import Column
 from lib.data.values import MISSING_NUMBER
 
 # What no patient has, in any usual unit. A limit applies only if most of the column obeys it.
@@ -59,7 +61,7 @@ def odd_numbers(name: str, values: Array, has_range: bool = False) -> list[Probl
     if not (odd := far | impossible).any():
         return problems
     usual = values[~odd]
-    keys = {"range": _range_for(values[odd], usual, low, high)}
+    limits = {"range": _range_for(values[odd], usual, low, high)}
     median = np.median(usual[usual > 0])
     if mixed := [group for group in groups if _is_a_unit(group, usual)]:
         ratio = np.median(mixed[0]) / median
@@ -67,14 +69,31 @@ def odd_numbers(name: str, values: Array, has_range: bool = False) -> list[Probl
         times = times if ratio > 1 else f"1/{1 / ratio:.0f} of"
         problem = f"seems to mix two units: {len(mixed[0]):,} values are about {times} the rest"
         fix = "Convert them in the table, or give a `range` that sets them to missing"
-        problems.append(Problem("unit", name, problem, fix, keys))
+        problems.append(Problem("unit", name, problem, fix, limits))
     elif not has_range:
         problem = f"has {some(np.unique(values[odd]).tolist())}, where the median is {median:g}"
         fix = "Correct the table, or give a `range` that sets such values to missing"
         # A stray value near zero has little pull on a model. A huge one has no end of it.
         minor = not impossible.any() and values[odd].max() < median and odd.mean() < 0.01
-        problems.append(Problem("implausible", name, problem, fix, keys, minor=minor))
+        problems.append(Problem("implausible", name, problem, fix, limits, minor=minor))
     return problems
+
+
+def erased_by(column: Column, variable: Variable, values: Array) -> Problem | None:
+    """A code for the whole table that is an ordinary value here, as 99 is of a weight."""
+    codes = [code for code in column.table.missing if re.fullmatch(r"-?\d+(\.\d+)?", code)]
+    if not (codes and column.missing_codes) or np.isnan(values).all():
+        return None
+    low, high = np.nanquantile(values, [0.05, 0.95])
+    inside = [code for code in codes if low < float(code) < high and code not in variable.missing]
+    spared = column.table.column(column.name, inside, variable.missing) if inside else column
+    if not (count := column.missing_codes - spared.missing_codes):
+        return None
+    problem = (
+        f"has {', '.join(inside)} amid its usual values, and `missing` erases {rows_of(count)}"
+    )
+    fix = "Move the code from the section's `missing` to that of each variable where it is one"
+    return Problem("missing_code", column.name, problem, fix)
 
 
 def _codes(distinct: Array, counts: Array) -> Array:
