@@ -7,9 +7,9 @@ import pandas as pd
 
 from lib.base.arrays import Array
 from lib.data.column_map import draft_map
-from lib.data.filters import MISSING_FIX, read_dates
+from lib.data.filters import read_dates
 from lib.data.load import off_scale
-from lib.data.outcomes import read_outcomes, settle_outcome, source_columns, sources
+from lib.data.outcomes import non_events, read_outcomes, settle_outcome, source_columns, sources
 from lib.data.selection import patients_of
 from lib.data.study import Outcome, Score, Variable
 from lib.data.subgroups import grouper
@@ -28,7 +28,7 @@ def read_labels(card: Card, table: Table, messages: list[str]) -> pd.DataFrame:
         ways = _definitions(card, name)
         for way in ways:
             if all(column in table for column in source_columns(way)):
-                _refuse_other_values(table, way)
+                _check_values(table, way, messages)
                 labels |= dict(read_outcomes(table, way)[0].filter([name]).items())
                 break
         else:
@@ -82,16 +82,19 @@ def _coding(outcome: Outcome) -> Variable:
     return Variable(label=f"{' or '.join(outcome.positive)} for the event, and {others} for none")
 
 
-def _refuse_other_values(table: Table, outcomes: list[Outcome]) -> None:
+def _check_values(table: Table, outcomes: list[Outcome], messages: list[str]) -> None:
     """The usual refusal would send the user to a study file, which they may not have."""
     for name, source in sources(outcomes).items():
         _, problem = settle_outcome(table, source)
         if problem:
+            value = table.text(name)[problem.row][:40]
             raise InputError(
-                f"{table.path}, column {name!r}, row {problem.row}: {problem.problem}. The model "
-                f"needs {_coding(source).label or 'yes or no, or 1 or 0'}. Recode the column, or "
-                "list its `codes` and `missing` values in a file for --columns."
+                f"{table.path}, column {name!r}, row {problem.row}: {value!r} does not say whether "
+                f"it happened. The model needs {_coding(source).label or 'yes or no, or 1 or 0'}. "
+                "Recode the column, or list its `codes` and `missing` in a file for --columns."
             )
+        if source.positive and not source.negative and (others := non_events(table, source)):
+            messages.append(f"{table.path}: Taken as not having {name!r}: {some(others, 20)}.")
 
 
 def read_patients(card: Card, table: Table, ids: pd.Series, messages: list[str]) -> Array:
@@ -115,7 +118,7 @@ def read_score(card: Card, table: Table, messages: list[str]) -> tuple[Score | N
     if score.column not in table:
         messages.append(f"{table.path}: There is no column {score.column!r}, so no score to beat.")
         return nothing
-    values = read_column(table, score.column, declared, MISSING_FIX).values
+    values = read_column(table, score.column, declared, ", or leave the cell blank").values
     if np.isnan(values).all():
         messages.append(f"{table.path}: Column {score.column!r} is empty, so no score to beat.")
         return nothing

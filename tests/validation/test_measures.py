@@ -189,3 +189,10 @@ def test_only_what_changed_has_shifted(model_dir, cohort):
         ("urea", "Not recorded"): "100%",
         ("diabetes", "Yes"): "<11 patients",
     }
+
+
+def test_values_taken_for_non_events_are_listed(validated, fitted, new):
+    outcomes = [{"name": "status", "positive": "dead"}]
+    model = fitted(outcomes=outcomes, exclude=["stroke", "bleed", "leak"])
+    table = new[0].assign(status=new[0]["status"].mask(new[0].index < 3, "deceased"))
+    assert "not having 'status': alive, deceased" in validated(table, model)[1]
