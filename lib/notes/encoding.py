@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from lib.notes.context import Context, Value
 from lib.notes.tokens import BOUNDARY, common_words, number_value, tokenise
 
 UNKNOWN, SMALL_NUMBER, LARGE_NUMBER = "_unk_", "_inum_", "_lgnum_"
+LARGEST = np.finfo(np.float32).max
 
 
 class Prepared(NamedTuple):
@@ -96,13 +97,21 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, notes: Sequence[Note], device: torch.device | str = "cpu") -> "Batch":
-        ids, positions, values = map(np.concatenate, zip(*notes, strict=True))
-        offsets = np.cumsum([0, *(len(note.ids) for note in notes)])
-        positions += np.repeat(offsets[:-1], [len(note.positions) for note in notes])
-        present = np.bincount(ids) > 0
-        words, rows = np.flatnonzero(present), (present.cumsum() - 1)[ids]
+        each_ids, each_positions, each_values = zip(*notes, strict=True)
+        offsets = np.array([0, *accumulate(map(len, each_ids))])
+        positions = np.concatenate(each_positions) + offsets[:-1].repeat([*map(len, each_values)])
+        words, rows = _renumber(np.concatenate(each_ids))
         tags = rows[positions]
-        rows[positions] = len(words) + np.arange(len(positions))
-        values = values.clip(max=np.finfo(np.float32).max).astype(np.float32)
+        rows[positions] = np.arange(len(words), len(words) + len(positions))
+        values = np.minimum(np.concatenate(each_values), LARGEST).astype(np.float32)
         parts = words, rows, offsets, positions, values, tags
-        return cls(*(torch.from_numpy(part).to(device) for part in parts))
+        return cls(*(torch.as_tensor(part, device=device) for part in parts))
+
+
+def _renumber(ids: Array) -> tuple[Array, Array]:
+    """As `np.unique(ids, return_inverse=True)`, without sorting."""
+    rows = np.zeros(ids.max() + 1, np.int64)
+    rows[ids] = 1
+    (words,) = rows.nonzero()
+    rows[words] = np.arange(len(words))
+    return words, rows.take(ids)

@@ -1,9 +1,11 @@
 """The whole note network, and its training loop."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -103,30 +105,38 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self.words = self.network.embedding.words.weight
-        # For each parameter, Adam's two moments and its count of steps.
-        self.state = {
-            p: (torch.zeros_like(p), torch.zeros_like(p), torch.zeros((), device=p.device))
-            for p in self.network.parameters()
-        }
+        parameters = [p for p in self.network.parameters() if p.requires_grad]
+        # The gradients lie end to end, so that one call finds their norm and one clears them.
+        self.gradient = self.words.new_zeros(sum(p.numel() for p in parameters))
+        pieces = self.gradient.split([p.numel() for p in parameters])
+        self.gradients = {p: piece.view_as(p) for p, piece in zip(parameters, pieces, strict=True)}
+        by_rate = defaultdict(list)
+        for p in parameters:
+            by_rate[self.word_learning_rate if p is self.words else self.learning_rate].append(p)
+        # `torch.optim.Adam` would take a second to import the compiler, and a pass more to clip.
+        self.adams = [
+            partial(
+                adam,
+                params=group,
+                grads=[self.gradients[p] for p in group],
+                exp_avgs=[torch.zeros_like(p) for p in group],
+                exp_avg_sqs=[torch.zeros_like(p) for p in group],
+                max_exp_avg_sqs=[],
+                state_steps=[torch.zeros((), device=p.device) for p in group],
+                lr=rate,
+                **ADAM,
+            )
+            for rate, group in by_rate.items()
+        ]
 
     @torch.no_grad()
-    def _step(self) -> None:
-        """Spend the gradients.
-
-        `torch.optim.Adam` would take a second to import the compiler, and a pass more to clip.
-        """
-        reached = [p for p in self.state if p.grad is not None]
-        norm = nn.utils.get_total_norm([p.grad for p in reached], foreach=True)
-        excess = ((norm + 1e-6) / self.clip_norm).clamp(min=1)
-        for rate, group in (
-            (self.word_learning_rate, [p for p in reached if p is self.words]),
-            (self.learning_rate, [p for p in reached if p is not self.words]),
-        ):
-            means, squares, counts = ([self.state[p][i] for p in group] for i in range(3))
-            gradients = [p.grad for p in group]
-            adam(group, gradients, means, squares, [], counts, lr=rate, grad_scale=excess, **ADAM)
-        for p in reached:
-            p.grad = None
+    def _step(self, notes: int) -> None:
+        """Spend the gradient, which is a sum over `notes` notes."""
+        norm = self.gradient.dot(self.gradient).sqrt()
+        divisor = ((norm + 1e-6 * notes) / self.clip_norm).clamp(min=notes)
+        for update in self.adams:
+            update(grad_scale=divisor)
+        self.gradient.zero_()
         if self.word_penalty:
             self._shrink_words()
 
@@ -138,20 +148,21 @@ class Trainer:
     @reusing_memory()
     def epoch(self, notes: Sequence[Note], labels: Array) -> float:
         """One pass in random order. Returns the mean loss."""
-        network, total = self.network, 0.0
-        network.zero_grad()
+        network, total, scale = self.network, 0.0, np.float32(1 / (1 - self.dropout))
+        for parameter, gradient in self.gradients.items():
+            parameter.grad = gradient
         order = self.rng.permutation(len(notes))
         for start in range(0, len(order), self.batch_size):
             step = order[start : start + self.batch_size]
             for rows, batch in network.batches(notes, step):
                 pooled = network.pool(batch)
-                kept = (self.rng.random(pooled.shape) >= self.dropout) / (1 - self.dropout)
+                kept = (self.rng.random(pooled.shape) >= self.dropout) * scale
                 log_odds = network.log_odds(pooled * pooled.new_tensor(kept))
                 target = log_odds.new_tensor(labels[rows])
                 loss = binary_cross_entropy_with_logits(log_odds, target, reduction="sum")
-                (loss / len(step)).backward()
+                loss.backward()
                 total += loss.item()
-            self._step()
+            self._step(len(step))
         return total / len(notes)
 
     def run(

@@ -9,7 +9,7 @@ tap of those that have one, and so on. `sizes[step]` counts the taps of a step.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -33,40 +33,45 @@ from lib.notes.lanes import (
 )
 
 
+class _Layout(NamedTuple):
+    """A batch's `rows` and `offsets`, and the filters' `sizes`."""
+
+    rows: Array
+    offsets: Array
+    sizes: Array
+
+
 @compiled
 def _search(
-    table: Array,
-    taps: Array,
-    rows: Array,
-    offsets: Array,
-    sizes: Array,
-    weights: Array,
-    products: Array,
-    best: Array,
-    starts: Array,
+    table: Array, taps: Array, layout: _Layout, scratch: Array, best: Array, starts: Array
 ) -> None:
     """Fills in each filter's best score, and the start of the first window that has it.
 
-    It takes `LANES` filters at a time, so that their `weights` and `products` stay in the cache.
+    It takes `LANES` filters at a time, so that their products stay in the processor's cache.
     """
-    past_the_end = len(table)  # a row of products with which no window can win
+    rows, offsets, sizes = layout
+    weights, products = scratch[0, : table.shape[1]], scratch[1:]
+    past_the_end = np.uint64(len(table))  # a row of products with which no window can win
     for first in range(0, sizes[0], LANES):
-        width, tap = np.sum(sizes > first), first
-        for step in range(width):
-            for lane in range(LANES):
-                exists = first + lane < sizes[step]
-                products[step, past_the_end, lane] = -np.inf if exists else 0
-                for k in range(len(weights)):
-                    weights[k, lane] = taps[tap + lane, k] if exists else 0
-            multiply(table, weights, products[step], False)
-            tap += sizes[step]
+        tap, width = first, 0
+        while width < len(sizes) and sizes[width] > first:
+            store(products, (width, past_the_end, 0), spread(0))
+            for k in range(len(weights)):
+                store(weights, (k, 0), spread(0))
+            for lane in range(min(LANES, sizes[width] - first)):
+                products[width, past_the_end, lane] = -np.inf
+                for k, weight in enumerate(taps[tap + lane]):
+                    weights[k, lane] = weight
+            multiply(table, weights, products[width], False)
+            tap, width = tap + sizes[width], width + 1
         for note in range(len(offsets) - 1):
             tokens = rows[offsets[note] : offsets[note + 1]]
             top, where = spread(-np.inf), spread(0)
             for start in range(len(tokens)):
                 score = load(products, (0, tokens[start], 0))
                 for step in range(1, width):
-                    row = tokens[start + step] if start + step < len(tokens) else past_the_end
+                    at = np.uint64(start + step)  # unsigned, which spares a test for negative
+                    row = np.uint64(tokens[at]) if start + step < len(tokens) else past_the_end
                     score += load(products, (step, row, 0))
                 where = if_greater(score, top, start, where)
                 top = if_greater(top, score, top, score)
@@ -78,60 +83,54 @@ def _search(
 def _send_back(
     table: Array,
     taps: Array,
-    rows: Array,
-    offsets: Array,
-    sizes: Array,
+    layout: _Layout,
     starts: Array,
     of_best: Array,
     of_table: Array,
     of_taps: Array,
 ) -> None:
-    """Adds to `of_table` and `of_taps`, where `of_x` is the gradient with respect to x."""
-    for note in range(len(starts)):
-        reached = np.flatnonzero(of_best[note])  # dropout leaves many filters no gradient
-        first_tap = 0
-        for step, size in enumerate(sizes):
-            for f in reached:
-                if f >= size:
-                    break
-                row, tap = rows[offsets[note] + starts[note, f] + step], first_tap + f
-                for k in range(0, of_table.shape[1], LANES):
-                    word, weight = (row, k), (tap, k)
-                    store(
-                        of_table, word, load(of_table, word) + of_best[note, f] * load(taps, weight)
-                    )
-                    store(
-                        of_taps,
-                        weight,
-                        load(of_taps, weight) + of_best[note, f] * load(table, word),
-                    )
-            first_tap += size
+    """Fills `of_taps` and adds to `of_table`, where `of_x` is the gradient with respect to x."""
+    rows, offsets, sizes = layout
+    windows, slopes = np.empty(len(starts), np.uint64), np.empty(len(starts), np.float32)
+    for f in range(sizes[0]):
+        reached, tap = 0, f
+        for note in range(len(starts)):
+            windows[reached], slopes[reached] = offsets[note] + starts[note, f], of_best[note, f]
+            reached += of_best[note, f] != 0  # dropout leaves many with no gradient
+        for step in range(len(sizes)):
+            if f >= sizes[step]:
+                break
+            for k in range(0, table.shape[1], LANES):
+                weights, total = load(taps, (tap, k)), spread(0)
+                for i in range(reached):
+                    word, slope = (rows[windows[i] + np.uint64(step)], k), spread(slopes[i])
+                    total += slope * load(table, word)
+                    store(of_table, word, load(of_table, word) + slope * weights)
+                store(of_taps, (tap, k), total)
+            tap += sizes[step]
 
 
 class _BestWindows(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, table: Tensor, taps: Tensor, batch: Batch, sizes: list[int]
-    ) -> tuple[Tensor, Tensor]:
-        if np.diff(batch.offsets.numpy()).min() < len(sizes):
+    def forward(ctx: Any, table: Tensor, taps: Tensor, layout: _Layout) -> tuple[Tensor, Tensor]:
+        _, offsets, sizes = layout
+        if (offsets[1:] - offsets[:-1]).min() < len(sizes):
             raise ValueError("A note is shorter than the widest filter.")
         ctx.save_for_backward(table, taps)
-        ctx.layout = batch.rows.numpy(), batch.offsets.numpy(), np.array(sizes)
-        found = empty(2, len(batch.offsets) - 1, whole(sizes[0]))
-        scratch = empty(table.shape[1], LANES), empty(len(sizes), len(table) + 1, LANES)
-        _search(table.detach().numpy(), taps.detach().numpy(), *ctx.layout, *scratch, *found)
+        found = empty(2, len(offsets) - 1, whole(sizes[0]))
+        scratch = empty(1 + len(sizes), max(table.shape) + 1, LANES)
+        _search(table.numpy(), taps.numpy(), layout, scratch, *found)
         best, starts = found[..., : sizes[0]]
-        ctx.starts = starts.astype(np.int64)
+        ctx.layout, ctx.starts = layout, starts.astype(np.int64)
         return torch.from_numpy(best), torch.from_numpy(ctx.starts)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        table, taps = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
-        inputs = padded(table), padded(taps)
-        sums = [zeros(*each.shape) for each in inputs]
-        _send_back(*inputs, *ctx.layout, ctx.starts, gradients[0].contiguous().numpy(), *sums)
-        of_table, of_taps = (torch.from_numpy(each[:, : table.shape[1]]) for each in sums)
-        return of_table, of_taps, None, None
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        table, taps = (padded(tensor.numpy()) for tensor in ctx.saved_tensors)
+        of_best, sums = gradients[0].contiguous().numpy(), (zeros(*table.shape), empty(*taps.shape))
+        _send_back(table, taps, ctx.layout, ctx.starts, of_best, *sums)
+        size = ctx.saved_tensors[0].shape[1]
+        return torch.from_numpy(sums[0][:, :size]), torch.from_numpy(sums[1][:, :size]), None
 
 
 def _search_with_torch(
@@ -185,6 +184,9 @@ class TextCNN(nn.Module):
 
     def winners(self, table: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each filter's activation, and the token at which its window starts: (notes, features)."""
-        search = _BestWindows.apply if suits(table) else _search_with_torch
-        best, starts = search(table, self.taps, batch, self.sizes)
+        if suits(table):
+            layout = _Layout(batch.rows.numpy(), batch.offsets.numpy(), np.array(self.sizes))
+            best, starts = _BestWindows.apply(table, self.taps, layout)
+        else:
+            best, starts = _search_with_torch(table, self.taps, batch, self.sizes)
         return best + self.bias, starts
