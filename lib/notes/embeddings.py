@@ -59,28 +59,35 @@ class ScaleNum(nn.Module):
 class WindowAttention(nn.Module):
     """Multi-head attention from a number to the tokens of its window, itself included."""
 
+    steps: Tensor
+    in_head: Tensor
+
     def __init__(self, size: int, heads: int, window: Sequence[int], residual: bool) -> None:
         super().__init__()
         self.query, self.output = nn.Linear(size, size), nn.Linear(size, size)
         self.key_and_value = nn.Linear(size, 2 * size)
         self.heads, self.residual = heads, residual
         self.before, self.after = window
+        steps = torch.arange(-self.before, self.after + 1)[:, None]
+        self.register_buffer("steps", steps, persistent=False)
+        # (size, heads). A product with it is faster than a sum over each head's few numbers.
+        in_head = torch.eye(heads).repeat_interleave(size // heads, dim=0)
+        self.register_buffer("in_head", in_head, persistent=False)
 
     def forward(self, table: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """The new vectors (values, size) and the weights (values, window, heads)."""
-        steps = torch.arange(-self.before, self.after + 1, device=table.device)
-        wanted = batch.positions[:, None] + steps
-        note = torch.searchsorted(batch.offsets, batch.positions, right=True)[:, None]
-        inside = wanted.clamp(batch.offsets[note - 1], batch.offsets[note] - 1)
-        vectors = nn.functional.embedding(batch.rows[inside], table)
-        numbers = vectors[:, self.before]
-        query = self.query(numbers).unflatten(1, (1, self.heads, -1))
-        key, value = self.key_and_value(vectors).unflatten(2, (2, self.heads, -1)).unbind(2)
+        wanted = batch.positions + self.steps  # (window, values)
+        note = torch.searchsorted(batch.offsets, batch.positions, right=True)
+        inside = wanted.clamp(batch.offsets.take(note - 1), batch.offsets.take(note) - 1)
+        vectors = nn.functional.embedding(batch.rows.take(inside), table)
+        numbers = vectors[self.before]
+        key, value = self.key_and_value(vectors).chunk(2, dim=2)
+        scores = (self.query(numbers) * key) @ self.in_head
+        outside = torch.where(inside == wanted, 0, -torch.inf)[..., None]
         # As in the authors' code, the scale is the root of the window's size, not of the head's.
-        scores = (query * key).sum(dim=3) / len(steps) ** 0.5
-        weights = scores.masked_fill((inside != wanted)[..., None], -torch.inf).softmax(dim=1)
-        attended = self.output((weights[..., None] * value).sum(dim=1).flatten(1))
-        return attended + numbers if self.residual else attended, weights
+        weights = outside.add(scores, alpha=len(wanted) ** -0.5).softmax(dim=0)
+        attended = self.output((weights @ self.in_head.T * value).sum(dim=0))
+        return attended + numbers if self.residual else attended, weights.transpose(0, 1)
 
 
 class Vectors(NamedTuple):
@@ -111,7 +118,8 @@ class Embedding(nn.Module):
             return Vectors(words, words, None)
         numbers = self.scalenum(batch.values, batch.words[batch.tags])
         if self.tagged:
-            numbers = numbers + words.index_select(0, batch.tags)
+            # On a GPU, `index_select` would add up a repeated row's gradients in any order.
+            numbers = numbers + nn.functional.embedding(batch.tags, words)
         scaled = torch.cat([words, numbers])
         if self.attention is None:
             return Vectors(scaled, scaled, None)
