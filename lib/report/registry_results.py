@@ -9,7 +9,6 @@ from lib.experiments.experiment import SCORE, Experiment
 from lib.privacy import MIN_PATIENTS
 from lib.report.chapter import PUBLISHED
 from lib.report.characteristics import rounded_count
-from lib.report.estimates import estimate_columns, with_interval
 from lib.report.style import palette
 from lib.stats.metrics import aucs_by_model
 from lib.stats.verdicts import compare
@@ -112,13 +111,3 @@ def plot_estimates(table: pd.DataFrame, column: str, axes: Axes) -> None:
     axes.scatter(table[column], lines, c=colours, zorder=3)
     axes.set(xlabel=column, ylim=(len(table) - 0.5, -0.5))
     axes.set_yticks(lines, list(table.index))
-
-
-def show_interval(figure: pd.Series) -> str:
-    """A result of `auc_interval` as text."""
-    return with_interval(figure["auc"], figure["lower"], figure["upper"])
-
-
-def plot_intervals(aucs: pd.DataFrame, axes: Axes) -> None:
-    """`plot_estimates` for results of `auc_interval`."""
-    plot_estimates(estimate_columns(aucs, "AUC"), "AUC", axes)
