@@ -28,7 +28,7 @@ _LETTER = rf"[^\x00-@\[-`{{-\xb4\xb6-\xbf×\d\u2000-\u2bff\u3000-\u303f{_IDEOGRA
 _DATE = r"\d{1,4}(?:/\d\d?/|-\d\d?-|\.\d\d?\.)\d{2,4}|\d\d?:\d\d(?::\d\d)?"
 _NUMBER = r"\d+(?:,\d{3}(?!\d))*(?:[.,]\d+)?"
 _TOKEN = re.compile(
-    rf"{_LETTER}+(?:['’]t\b)?|(?=\d)(?:{_DATE}|{_NUMBER})|(?<=[ (:=])[-−.]{_NUMBER}"
+    rf"{_LETTER}+(?:['’]t\b)?|(?=\d)(?:{_DATE}|{_NUMBER})|(?<![^ (:=])[-−.]{_NUMBER}"
     rf"|[.,;:!?\r\n%+<>。{_IDEOGRAPH}]"
 )
 _STOPS = frozenset(".;:!?\r\n。")
@@ -78,11 +78,7 @@ def read(texts: Sequence[str]) -> Reading:
     >>> " ".join(found.words[i] for i in found.word)
     'no ¬shock but pt 3 on _date_ ¬stroke none na 128.5'
     """
-    matches = [_TOKEN.findall(text) for text in texts]
-    note = np.repeat(np.arange(len(texts)), np.fromiter(map(len, matches), int, len(texts)))
-    written, forms = pd.factorize(np.fromiter(chain.from_iterable(matches), object, len(note)))
-    same, words = pd.factorize(np.fromiter(map(_normalise, forms), object, len(forms)))
-    word = same[written]
+    words, word, note = _tokens(texts)
     kept = ~_among(words, _STOPS | {","})[word]
     clause = note + _among(words, _STOPS - {":"})[word].cumsum()
     negated = _negated(words, word, note)
@@ -117,7 +113,30 @@ def places(names: Sequence[str], known: Sequence[str]) -> Array:
     return pd.Index(known, dtype=object).get_indexer(pd.Index(names, dtype=object))
 
 
+def _tokens(texts: Sequence[str]) -> tuple[Array, Array, Array]:
+    """The distinct tokens, then each match's place among them and its note.
+
+    No token holds a space, so the pattern need only be run on each distinct run between spaces.
+    """
+    note_of_run, run, runs = _flatten([text.split(" ") for text in texts])
+    owner, token, words = _flatten(list(map(_tokens_of, runs)))
+    sizes = np.bincount(owner, minlength=len(runs))
+    lengths, firsts = sizes[run], (sizes.cumsum() - sizes)[run]
+    at = np.arange(lengths.sum()) + np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
+    return words, token[at], np.repeat(note_of_run, lengths)
+
+
+def _flatten(lists: Sequence[Sequence[str]]) -> tuple[Array, Array, Array]:
+    """Each item's list and its place among the distinct items, then those."""
+    owner = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), int, len(lists)))
+    return owner, *pd.factorize(np.fromiter(chain.from_iterable(lists), object, len(owner)))
+
+
 @lru_cache(maxsize=1 << 17)
+def _tokens_of(run: str) -> tuple[str, ...]:
+    return tuple(map(_normalise, _TOKEN.findall(run)))
+
+
 def _normalise(form: str) -> str:
     form = unicodedata.normalize("NFKC", form).casefold().replace("’", "'")
     if not form[-1].isdecimal():
