@@ -5,17 +5,20 @@ FOLDER holds pathology/ and mtsamples/, as examples/ describes them. The tables 
   auc       the note blend against the tuned TF-IDF regression, also under the privacy rule
   network   whether the improved AttnToNum would add anything to the blend
   combined  the combined model against its two parts
+  coverage  how often the blend's 95% intervals hold the true risk of invented notes
 
-Each figure is the mean over the same three stratified folds. Every model is tuned inside `fit`.
+Each AUC is the mean over the same three stratified folds. Every model is tuned inside `fit`.
 """
 
 import sys
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
@@ -25,7 +28,9 @@ from lib.notes.blend import NoteBlend
 from lib.paths import SOURCES
 from lib.privacy import MIN_PATIENTS
 
+TABLES = ("auc", "network", "combined", "coverage")
 NETWORK_SHARE = 0.3
+COHORTS = 6  # of each truth and size
 Task = tuple[pd.DataFrame, pd.Series]
 Scores = dict[str, float]
 
@@ -90,22 +95,50 @@ def cross_validate(score: Callable[[Task, Task], Scores], task: Task) -> pd.Seri
     return pd.DataFrame(scores).mean()
 
 
-# Each table's scoring function, and how many of the tasks it covers.
-TABLES = {
-    "auc": (against_tfidf, None),
-    "network": (with_network, 4),
-    "combined": (against_parts, 2),
-}
+def invent(truth: str, rows: int, rng: np.random.Generator) -> tuple[list[str], np.ndarray]:
+    """Notes and their true risks, which follow every word a little, a few findings, or both."""
+    parts = product("bdfklmprst", "aeiou", "gnvxz", ["ol", "am", "it", "us"])
+    words = rng.permutation(["".join(each) for each in parts])
+    length, effect = (2, 1.0) if truth == "two words" else (40, 0.2 * (truth != "findings"))
+    frequency = 1 / (np.arange(len(words)) + 10)
+    chosen = rng.choice(len(words), (rows, length), p=frequency / frequency.sum())
+    effects = rng.normal(0, effect, len(words))
+    log_odds = np.array([effects[np.unique(note)].sum() for note in chosen])
+    texts = [" ".join(words[note]) for note in chosen]
+    if "findings" in truth:
+        z, shock = rng.normal(size=rows), rng.random(rows) < 0.2
+        log_odds += z + 1.5 * shock
+        for i in range(rows):
+            texts[i] += f". Lactate {2 * np.exp(z[i] / 2):.1f}." + " Shock." * int(shock[i])
+    return texts, expit(log_odds - log_odds.mean() - 1.5)
 
 
-def main(folder: Path, tables: list[str]) -> None:
-    for score, how_many in map(TABLES.__getitem__, tables):
-        chosen = list(tasks(folder).items())[:how_many]
-        table = pd.DataFrame({name: cross_validate(score, task) for name, task in chosen})
-        print(table.T.round(4).to_string(), end="\n\n", flush=True)
+def coverage(truth: str, rows: int, seed: int) -> float:
+    rng = np.random.default_rng([rows, seed])
+    texts, risks = invent(truth, rows + 500, rng)
+    model = NoteBlend().fit(texts[:rows], rng.random(rows) < risks[:rows])
+    _, lower, upper, _ = np.array(model.predict_risk(texts[rows:]))[..., 0]
+    return float(np.mean((lower < risks[rows:]) & (risks[rows:] < upper)))
+
+
+def table(name: str, folder: Path) -> pd.DataFrame:
+    if name == "coverage":
+        truths = ["findings", "words", "words and findings", "two words"]
+        cohorts = pd.DataFrame(product(truths, (150, 1000), range(COHORTS)))
+        cohorts["covered"] = [coverage(*cohort) for cohort in cohorts.to_numpy()]
+        return cohorts.pivot_table("covered", 0, 1).rename_axis(index=None, columns="notes")
+    # The scoring function, and how many of the tasks it covers.
+    score, how_many = {
+        "auc": (against_tfidf, None),
+        "network": (with_network, 4),
+        "combined": (against_parts, 2),
+    }[name]
+    chosen = list(tasks(folder).items())[:how_many]
+    return pd.DataFrame({title: cross_validate(score, task) for title, task in chosen}).T
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(TABLES):
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2:] or list(TABLES))
+    for name in sys.argv[2:] or TABLES:
+        print(table(name, Path(sys.argv[1])).round(4).to_string(), end="\n\n", flush=True)

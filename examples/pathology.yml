@@ -12,11 +12,12 @@
 #   reports["t3_or_t4"] = (reports["label"] >= 2).astype(int)
 #   atlas = rdata.read_rda("clinical_survival_pancancer_atlas.RData", default_encoding="latin1",
 #                          force_default_encoding=True)["dat"]
-#   days = atlas["OS.time"].astype(float)
-#   died = (atlas["OS"].astype(float) == 1) & (days <= 730)
+#   dead, days, age = (pd.to_numeric(atlas[name], errors="coerce").astype(float)
+#                      for name in ["OS", "OS.time", "age_at_initial_pathologic_diagnosis"])
+#   died = (dead == 1) & (days <= 730)
 #   patients = pd.DataFrame({
 #       "id": atlas["bcr_patient_barcode"].astype(str),
-#       "age": atlas["age_at_initial_pathologic_diagnosis"],
+#       "age": age,
 #       "sex": atlas["gender"].str.lower(),
 #       "cancer": atlas["acronym"],
 #       "death_2y": died.astype("Int64").where(died | (days >= 730)),

@@ -35,13 +35,12 @@ def fit_sparse(features: csr_array, labels: Array, fold: Array, lasso: bool = Fa
         (features.data, features.indices.astype(np.int32), features.indptr.astype(np.int32)),
         features.shape,
     )
-    splits = [(features[fold != k], features[fold == k], fold == k) for k in np.unique(fold)]
     tried = []
     for C in LASSO_PATH / np.sqrt(len(labels)) if lasso else RIDGE_PATH:
         held_out = np.empty(len(labels))
-        for train, test, held in splits:
-            weights, intercept = _regress(train, labels[~held], C, lasso)
-            held_out[held] = test @ weights + intercept
+        for held in fold == np.unique(fold)[:, None]:
+            weights, intercept = _regress(features[~held], labels[~held], C, lasso)
+            held_out[held] = features[held] @ weights + intercept
         tried.append((cross_entropy(held_out, labels), C, held_out))
         if tried[-1][0] > min(tried)[0] + 1:
             break
