@@ -128,7 +128,7 @@ def split_measurement(value: str, unit: str | None = None) -> tuple[str, str, st
     >>> split_measurement(">60 mL/min"), split_measurement("35%"), split_measurement("3a")
     (('>', '60', 'mL/min'), ('', '35', '%'), ('', '3a', ''))
     """
-    if found := _MEASUREMENT.fullmatch(value):
+    if not _PLAIN.fullmatch(value) and (found := _MEASUREMENT.fullmatch(value)):
         key = unit_key(found["unit"])
         if key in ("", unit_key(unit or "")) or _UNIT.fullmatch(key):
             return found["limit"] or "", found["number"], found["unit"]

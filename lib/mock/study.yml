@@ -30,6 +30,7 @@ registry:
     - name: new_dialysis
       label: New dialysis
       definition: Dialysis or haemofiltration started after the operation
+      include: {dialysis: "no"}
     - name: new_arrhythmia
       label: New arrhythmia
       definition: A new rhythm disturbance that needed treatment
