@@ -157,7 +157,7 @@ class TunedTfidfRegression(_TfidfRegression):
 
     min_patients: PositiveInt = 1
     folds: Annotated[int, Field(ge=2)] = 5
-    random_state: int | None = 0
+    random_state: int = 0
 
     max_tokens = None
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -19,7 +19,7 @@ from lib.base.arrays import Array
 
 DATE, NEGATED = "_date_", "¬"
 NEGATION_REACH = 8  # words
-CHARACTERS_AT_ONCE = 4_000_000
+CHARACTERS_AT_ONCE = 12_000_000
 
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
@@ -119,22 +119,18 @@ def _tokens(texts: Sequence[str]) -> tuple[Array, Array, Array]:
     No token holds a space, so the pattern need only be run on each distinct run between spaces.
     """
     note_of_run, run, runs = _flatten([text.split(" ") for text in texts])
-    owner, token, words = _flatten(list(map(_tokens_of, runs)))
+    owner, form, forms = _flatten(list(map(_TOKEN.findall, runs)))
+    _, same, words = _flatten([list(map(_normalise, forms))])
     sizes = np.bincount(owner, minlength=len(runs))
     lengths, firsts = sizes[run], (sizes.cumsum() - sizes)[run]
     at = np.arange(lengths.sum()) + np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
-    return words, token[at], np.repeat(note_of_run, lengths)
+    return words, same[form[at]], np.repeat(note_of_run, lengths)
 
 
 def _flatten(lists: Sequence[Sequence[str]]) -> tuple[Array, Array, Array]:
     """Each item's list and its place among the distinct items, then those."""
     owner = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), int, len(lists)))
     return owner, *pd.factorize(np.fromiter(chain.from_iterable(lists), object, len(owner)))
-
-
-@lru_cache(maxsize=1 << 17)
-def _tokens_of(run: str) -> tuple[str, ...]:
-    return tuple(map(_normalise, _TOKEN.findall(run)))
 
 
 def _normalise(form: str) -> str:

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from lib.notes import reading
 from lib.notes.baselines import TfidfRegression
-from lib.notes.blend import NoteBlend
+from lib.notes.blend import NoteBlend, explanation
 from lib.saved.packing import pack, unpack
 
 pytestmark = pytest.mark.xdist_group("note-blend")
@@ -93,6 +93,13 @@ def test_explanations_add_up_and_quote_the_note(cohort, awkward, monkeypatch):
     assert all(texts[row.note][row.start : row.end] == row.text for row in phrases.itertuples())
     assert not (phrases["start"] < phrases.groupby("note")["end"].shift()).any()
     assert fitted.explain([]).pieces.empty
+
+
+def test_with_nothing_too_small_to_name_no_remainder_is_left(model, plain, monkeypatch):
+    for name, limit in [("NOTABLE", 0), ("MOST_PHRASES", 10**6)]:
+        monkeypatch.setattr(explanation, name, limit)
+    pieces = model.explain([*invent(20, 8)[0], plain * 2 + "Creatinine 2"]).pieces
+    assert pieces.loc[pieces["text"] == explanation.OTHER_WORDS, "value"].abs().sum() < 1e-9
 
 
 def test_explanations_name_the_cause_even_where_it_is_an_absence(model, plain):

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, hstack
 from lib.base.arrays import Array
 from lib.notes.blend.features import Blocks, Features
 from lib.notes.blend.numbers import absence_of
+from lib.notes.blend.terms import Terms
 from lib.notes.reading import NEGATED, Reading
 
 MOST_PHRASES, MOST_ABSENCES = 30, 20  # that are named for a note
@@ -49,7 +50,10 @@ def explain_notes(
         credit.data = weights[name][block.indices] * (block.data - means[name][block.indices])
     spans = reading.spans()
     scored = _locate_labs(features.numbers.scored(numbers), reading, spans)
-    value, joined = _credit_tokens(features, reading, scored, credits)
+    by_number = _credit_numbers(scored, credits["numbers"])
+    value = _credit_terms(features.terms, reading, credits)
+    np.add.at(value, scored["token"], by_number)
+    joined = _joined(reading, value, scored[np.abs(by_number) >= NOTABLE / 4])
     phrases = _phrases(reading, spans, value, joined)
     lacking = {name: -weights[name] * means[name] for name in blocks}
     absences = _absences(features, blocks, lacking)
@@ -81,27 +85,20 @@ def _locate_labs(scored: pd.DataFrame, reading: Reading, spans: Array) -> pd.Dat
     )
 
 
-def _credit_tokens(
-    features: Features, reading: Reading, scored: pd.DataFrame, credits: Blocks
-) -> tuple[Array, Array]:
-    """Each token's value, and whether it belongs with the next one."""
-    terms, value = features.terms, np.zeros(len(reading.word) + 1)
-    by_term = credits["pairs"] + credits["presence"]
-    by_word, by_pair = (
-        credits["words"] + by_term[:, : len(terms.words)],
-        by_term[:, len(terms.words) :],
-    )
+def _credit_terms(terms: Terms, reading: Reading, credits: Blocks) -> Array:
+    """What each token adds through its word, its two pairs and its pieces."""
 
     def at_first_use(credit: csr_array, column: Array) -> tuple[Array, Array]:
-        repeated = (
-            pd.Series(reading.note * credit.shape[1] + column).where(column >= 0).duplicated()
-        )
-        tokens = np.flatnonzero((column >= 0) & ~repeated.to_numpy())
+        tokens = np.flatnonzero(column >= 0)
+        cells = pd.Index(reading.note[tokens] * credit.shape[1] + column[tokens])
+        tokens = tokens[~cells.duplicated()]
         return tokens, _cells(credit, reading.note[tokens], column[tokens])
 
-    tokens, amounts = at_first_use(by_word, terms.word_at(reading))
+    value, words = np.zeros(len(reading.word)), len(terms.words)
+    by_term = credits["pairs"] + credits["presence"]
+    tokens, amounts = at_first_use(credits["words"] + by_term[:, :words], terms.word_at(reading))
     value[tokens] += amounts
-    tokens, amounts = at_first_use(by_pair, terms.pair_at(reading))
+    tokens, amounts = at_first_use(by_term[:, words:], terms.pair_at(reading))
     value[tokens] += amounts / 2
     value[tokens + 1] += amounts / 2
 
@@ -112,21 +109,29 @@ def _credit_tokens(
     held = pieces[reading.word[tokens]].tocoo()
     amounts = held.data * _cells(for_each_use, reading.note[tokens][held.row], held.col)
     value[tokens] += uses * np.bincount(held.row, amounts, len(tokens))
+    return value
 
-    keys, note = len(features.numbers.keys), scored["note"].to_numpy()
-    columns = scored["column"].to_numpy()
-    amounts = sum(_cells(credits["numbers"], note, columns + i * keys) for i in range(3))
-    np.add.at(value, scored["token"], amounts)
 
-    value = value[:-1]
-    notable, negation = np.sign(value) * (np.abs(value) >= NOTABLE), reading.in_negation()
+def _credit_numbers(scored: pd.DataFrame, credit: csr_array) -> Array:
+    """What each row of `scored` adds through its key's three columns."""
+    note, column = scored["note"].to_numpy(), scored["column"].to_numpy()
+    keys = credit.shape[1] // 3
+    return np.sum([_cells(credit, note, column + i * keys) for i in range(3)], axis=0)
+
+
+def _joined(reading: Reading, value: Array, numbers: pd.DataFrame) -> Array:
+    """Whether each token but the last is in one phrase with the next.
+
+    A phrase is a run of words that push the same way, a negation with what it negates, or a number
+    with the word that it was filed under.
+    """
+    direction, negation = np.sign(value) * (np.abs(value) >= NOTABLE), reading.in_negation()
     touching = np.diff(np.flatnonzero(reading.kept)) == 1
-    joined = (touching & (notable[:-1] * notable[1:] > 0)) | (negation[:-1] & negation[1:])
-    # A number is shown with the word that it was filed under.
-    shown = scored[np.abs(amounts) >= NOTABLE / 4]
-    low, high = np.sort(shown[["token", "name"]].to_numpy(), axis=1).clip(0).T
-    inside = np.bincount(low, minlength=len(value)) - np.bincount(high, minlength=len(value))
-    return value, (joined | (inside.cumsum()[:-1] > 0)) & (np.diff(reading.clause) == 0)
+    agreeing = touching & (direction[:-1] * direction[1:] > 0)
+    low, high = np.sort(numbers[["token", "name"]].to_numpy(), axis=1).clip(0).T
+    opened = np.bincount(low, minlength=len(value)) - np.bincount(high, minlength=len(value))
+    joined = agreeing | (negation[:-1] & negation[1:]) | (opened.cumsum()[:-1] > 0)
+    return joined & (np.diff(reading.clause) == 0)
 
 
 def _cells(table: csr_array, rows: Array, columns: Array) -> Array:

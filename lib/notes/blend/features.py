@@ -68,5 +68,5 @@ class Features:
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
-        parts = {"terms": Terms(**state["terms"]), "numbers": Numbers(**state["numbers"])}
-        return cls(**state | parts)
+        terms, numbers = Terms(**state["terms"]), Numbers(**state["numbers"])
+        return cls(terms, numbers, state["term_idf"], state["piece_idf"], state["term_scales"])

@@ -56,7 +56,7 @@ class NoteBlend(NoteRiskModel):
     min_patients: PositiveInt = 1
     folds: Annotated[int, Field(ge=2)] = 5
     analytes: dict[str, Any] | None = None  # extends the lab reader's
-    random_state: int | None = 0
+    random_state: int = 0
 
     max_tokens = None  # the other note models stop reading at a limit
 
@@ -101,11 +101,11 @@ class NoteBlend(NoteRiskModel):
         ridges = np.array(["numbers" not in used for used in MEMBERS.values()])
         says = weights / weights.sum() * np.where(ridges, 0.6, 1) + 0.4 * ridges / ridges.sum()
         for fit, used, weight, say in zip(fits, MEMBERS.values(), weights, says, strict=True):
-            start = 0
+            end = 0
             for name in used:
-                columns = slice(start, start := start + blocks[name].shape[1])
-                self.weights_[name] += weight * fit.weights[columns]
-                self.variances_[name] += say * fit.variances[columns]
+                start, end = end, end + blocks[name].shape[1]
+                self.weights_[name] += weight * fit.weights[start:end]
+                self.variances_[name] += say * fit.variances[start:end]
 
     def _read(self, X: Any) -> Iterator[tuple[Reading, pd.DataFrame, Blocks]]:
         check_is_fitted(self)
@@ -122,7 +122,8 @@ class NoteBlend(NoteRiskModel):
 
     def _estimate(self, blocks: Blocks) -> tuple[Array, Array]:
         """The log-odds and their variance."""
-        log_odds = self.intercept_ + sum(blocks[name] @ w for name, w in self.weights_.items())
+        log_odds = np.sum([blocks[name] @ w for name, w in self.weights_.items()], axis=0)
+        log_odds += self.intercept_
         line = with_constant(log_odds - logit(self.prevalence_[0]))
         variance = (line @ self.line_covariance_ * line).sum(axis=1)
         for name, block in blocks.items():

@@ -1,7 +1,6 @@
 """A note's words, pairs of words and pieces of words, as counts and as TF-IDF weights."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 from typing import Self
 
@@ -77,7 +76,6 @@ class Terms:
         return f"{self.words[first]} {self.words[second]}"
 
 
-@lru_cache(maxsize=1 << 16)
 def pieces_of(word: str, shortest: int = PIECE) -> list[str]:
     """
     >>> pieces_of("shock"), pieces_of("¬mi")
