@@ -22,7 +22,7 @@ lint: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks
 
-app: build/models/uan-distilled build/models/textcnn-reader build/models/combined
+app: build/models/registry-blend build/models/note-blend build/models/combined
 	$(BIN)/riskbook serve $^
 
 build/models/%: | $(READY)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,9 @@ from lib.saved.findings import Findings, some
 _TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
 
 
-def check_header(card: Card, table: Table, found: Findings, notes_will_do: bool) -> None:
+def check_header(
+    card: Card, table: Table, also: Mapping[str, Variable], found: Findings, notes_will_do: bool
+) -> None:
     """A subset of the variables is fine, unless the others seem to be there under other names."""
     absent = [name for name in card.variables if name not in table]
     known = {*card.study_columns, *map(column_digest, _roles(card, table))}
@@ -31,14 +33,14 @@ def check_header(card: Card, table: Table, found: Findings, notes_will_do: bool)
         lacks = f"neither a column {text!r} nor any" if text else "none"
         raise InputError(
             f"{table.path} has {lacks} of the model's variables. Name its columns as in the "
-            f"study: {some(absent)}. Or{_map_them(card, table)}"
+            f"study: {some(absent)}. Or{_map_them(card, table, also)}"
         )
     if len(unknown) >= len(absent) > present:
         raise InputError(
             f"{table.path} lacks {len(absent)} of the model's {len(card.variables)} variables "
             f"({some(absent)}), and has {len(unknown)} columns that the study did not "
             f"({some(unknown)}). If those are other things, delete them. Otherwise rename them, or"
-            f"{_map_them(card, table)}"
+            f"{_map_them(card, table, also)}"
         )
     if absent and present:
         found.messages.append(
@@ -51,10 +53,10 @@ def check_header(card: Card, table: Table, found: Findings, notes_will_do: bool)
             found.messages.append(f"{table.path}: Column {guess!r} is ignored. Is it {name!r}?")
 
 
-def _map_them(card: Card, table: Table) -> str:
+def _map_them(card: Card, table: Table, also: Mapping[str, Variable]) -> str:
     others = [card.tables[0].id, card.notes.text if card.notes else None]
     wanted = {name: Variable() for name in others if name} | card.variables
-    draft = draft_map(table, wanted).rstrip()
+    draft = draft_map(table, {**wanted, **also}).rstrip()
     return f" fill in this draft, save it as columns.yml, and add --columns columns.yml:\n\n{draft}"
 
 
@@ -125,7 +127,8 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
         row, text = _first(typed, strange)
         problem = (
             f"training never had the code {text!r}, only {some(known or variable.levels or [])}. "
-            "Code the column as the study did, or map its codes with --columns"
+            "Code the column as the study did, or map its codes with --columns. If the code is "
+            f"new and the others are right, overrule this with --accept {typed.column.name}"
         )
         raise typed.column.table.error(typed.column.name, row, problem)
 

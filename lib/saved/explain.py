@@ -27,10 +27,12 @@ def variable_effects(model: Any, data: pd.DataFrame) -> Iterator[tuple[str, Arra
     """
     names = [str(name) for name in data.columns]
     masks = np.array(model.variables_) == np.array(names, dtype=str)[:, None]
-    recorded, whole = data.notna().to_numpy(), model.log_odds(data)
+    recorded = data.notna().to_numpy()
     if len(data) == 1:  # one call for all of them
-        withheld: Any = model.log_odds(data, masks)[:, None]
+        versions = model.log_odds(data, np.vstack([np.zeros(masks.shape[1], bool), masks]))
+        whole, withheld = versions[:1], versions[1:, None]
     else:
+        whole = model.log_odds(data)
         masks = tqdm(masks, "Explaining", delay=3, disable=None, leave=False)
         withheld = (model.log_odds(data, np.tile(mask, (len(data), 1))) for mask in masks)
     for j, (name, without) in enumerate(zip(names, withheld, strict=True)):

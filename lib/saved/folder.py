@@ -148,7 +148,8 @@ def read(folder: Path) -> tuple[Any, Card, Conflicts | None, str]:
         if estimator.outcomes_ != list(card.outcomes):
             raise ValueError("the outcomes differ from the card's")
     except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
-        raise damaged(f"{MANIFEST} does not describe a model ({error!r:.200})") from error
+        reason = " ".join(repr(error).split())[:200]
+        raise damaged(f"{MANIFEST} does not describe a model ({reason})") from error
     # The manifest names the weights by their own checksum.
     checksum = hashlib.sha256(json.dumps(manifest).encode()).hexdigest()[:12]
     return estimator, card, conflicts, checksum

@@ -1,7 +1,7 @@
 """A saved model, and its risks for a table of new patients."""
 
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,14 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
 from lib.data.read import Rows
+from lib.data.study import Variable
 from lib.data.table import column_key
 from lib.saved import folder
 from lib.saved.card import MOCK_WARNING, Card
 from lib.saved.conflicts import Conflicts
 from lib.saved.explain import explain_rows
 from lib.saved.parts import Parts, parts_of
-from lib.saved.rows import NewRows, read_rows
+from lib.saved.rows import NewRows, Reading, read_rows
 from lib.saved.screening import screen
 
 
@@ -73,11 +74,15 @@ class SavedModel:
         *,
         columns: Path | str | None = None,
         accept: Collection[str] = (),
+        also: Mapping[str, Variable] | None = None,
     ) -> NewRows:
-        """The patients, with the messages about them and the reasons that any get no risk."""
-        accepted = set(map(column_key, accept))
-        rows = read_rows(self.card, table, notes, columns, accepted)
-        return screen(self.card, self.parts, self.conflicts, rows, accepted)
+        """The patients, with the messages about them and the reasons that any get no risk.
+
+        `also` has other columns that the caller will need, for the draft of a columns map.
+        """
+        reading = Reading(columns, set(map(column_key, accept)), also or {})
+        rows = read_rows(self.card, table, notes, reading)
+        return screen(self.card, self.parts, self.conflicts, rows, reading.accepted)
 
     def score(self, rows: NewRows, explain: bool = False) -> pd.DataFrame:
         outcomes, scored = pd.Series(self.estimator.outcomes_), rows.scored

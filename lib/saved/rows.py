@@ -1,7 +1,9 @@
 """New patients, from a table of variables, of notes or of both, or from two tables joined."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from lib.base.sources import sources_of
 from lib.data.column_map import read_mapped
 from lib.data.read import Rows
 from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
+from lib.data.study import Variable
 from lib.data.table import Table
 from lib.errors import InputError
 from lib.saved.card import Card, NotesCard
@@ -40,24 +43,23 @@ class NewRows:
         return ~np.any([np.zeros(len(self.ids), bool), *self.found.no_risk.values()], axis=0)
 
 
-def read_rows(
-    card: Card,
-    given: Rows,
-    given_notes: Rows | None,
-    columns: Path | str | None,
-    accepted: set[str],
-) -> NewRows:
-    """Read as the study read its own tables. The `accepted` columns are not doubted.
+class Reading(NamedTuple):
+    """A columns map for the first table, the columns not to doubt, and others that are wanted."""
 
-    `columns` is a columns map for the first table.
-    """
+    columns: Path | str | None
+    accepted: set[str]
+    also: Mapping[str, Variable]
+
+
+def read_rows(card: Card, given: Rows, given_notes: Rows | None, reading: Reading) -> NewRows:
+    """Read as the study read its own tables."""
     if given_notes is not None and not (card.registry and card.notes):
         wanted = "the table of notes as TABLE" if card.notes else "only the table of variables"
         raise InputError(f"--notes is for the combined model. For {card.model}, give {wanted}.")
-    found = Findings()
-    table = _open(card, given, columns, found, for_notes=given_notes is None)
+    found, accepted = Findings(), reading.accepted
+    table = _open(card, given, reading, found, for_notes=given_notes is None)
     if card.registry:
-        check_header(card, table, found, notes_will_do=given_notes is None)
+        check_header(card, table, reading.also, found, notes_will_do=given_notes is None)
     ids, table, notes = _patients(card, table, given_notes, found)
     inclusion = Inclusion(card, ids, [table, notes], accepted, found)
     left_out = inclusion.outside_study()
@@ -76,13 +78,12 @@ def _blanked(table: Table, rows: Array) -> Table:
     return replace(table, cells=table.cells.mask(pd.Series(rows, table.cells.index), "", axis=0))
 
 
-def _open(
-    card: Card, given: Rows, columns: Path | str | None, found: Findings, for_notes: bool
-) -> Table:
+def _open(card: Card, given: Rows, reading: Reading, found: Findings, for_notes: bool) -> Table:
     expected = [*(each.id for each in card.tables), card.notes.text if card.notes else None]
     # A record's several notes must stay apart, to be chosen among by date.
     merge = not (card.notes and card.notes.note_date and for_notes)
-    table = read_mapped(given, columns, [*expected, *card.variables], card.tables[0].missing, merge)
+    expected += [*card.variables, *reading.also]
+    table = read_mapped(given, reading.columns, expected, card.tables[0].missing, merge)
     remarks = list(table.remarks)
     if len(table.hidden_rows):
         remarks.append(
@@ -110,7 +111,7 @@ def _patients(
     """The ids, and the table and any table of notes, each with exactly one row for each id."""
     keys = [each.id for each in card.tables if each.id]
     if card.notes and given_notes is not None:
-        beside = _open(card, given_notes, None, found, for_notes=True)
+        beside = _open(card, given_notes, Reading(None, set(), {}), found, for_notes=True)
         for each in (table, beside):
             each.require("id", [next((key for key in keys if key in each), keys[0])])
         ids = _ids(keys, table, found)

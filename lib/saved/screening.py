@@ -46,6 +46,9 @@ def screen(
         if mask.any():
             advice = f" {WHAT_TO_USE}" if NEEDS_MORE in remark else ""
             found.messages.append(f"{path}: {remark}: {some_ids(rows.ids[mask])}.{advice}")
+    if sum(mask.any() for mask in found.no_risk.values()) > 1:
+        unscored = f"{(~rows.scored).sum():,} of {len(rows.ids):,}"
+        found.messages.append(f"{path}: In all, the rows with no risk are {unscored}.")
     return rows
 
 
