@@ -53,8 +53,15 @@ class Conflicts:
         owners, lows, highs = np.array(conditions, dtype=float).reshape(-1, 3).T
         owners = owners.astype(int)
         met = _met(values, owners, lows, highs)
-        conflicting = _conflicting(met, ~np.isnan(values), owners)
         inside = (owners[:, None] == owners) & (lows[:, None] >= lows) & (highs[:, None] <= highs)
+        # A number is judged by its next wider condition. That margin spares a patient who is only
+        # at the edge of the others.
+        numbers = np.array([each.type == "number" for each in variables.values()])[owners]
+        depth = inside.sum(axis=1)
+        next_wider = inside & (depth == depth[:, None] - 1) & numbers[:, None]
+        judged_by = np.arange(len(owners))
+        judged_by[np.nonzero(next_wider)[0]] = np.nonzero(next_wider)[1]
+        conflicting = _conflicting(met, ~np.isnan(values), owners, judged_by)
         within = csr_array(inside.astype(np.float32))
         widest = conflicting & (within @ (within @ conflicting.astype(np.float32)).T == 1)
         used, pairs = np.unique(np.argwhere(np.triu(widest)), return_inverse=True)
@@ -114,28 +121,30 @@ def _conditions(values: Array, variable: Variable, most_cuts: int) -> list[tuple
 
 
 def _cuts(values: Array, most: int) -> Array:
-    """Each falls between two round numbers, so that it is not a patient's value."""
+    """Each is just beside a round number, so that it is not a patient's value."""
     spread = np.ptp(np.quantile(values, [0.05, 0.95])) or 1
     step = 10.0 ** math.floor(math.log10(spread / 5))
     if np.array_equal(values, values.round()):
         step = max(step, 1)
-    quantiles = np.quantile(values, _CUTS[:most]) / step
-    below = np.where(np.array(_CUTS[:most]) > 0.5, np.ceil(quantiles) - 1, np.floor(quantiles))
-    return np.unique((below + 0.5) * step)
+    shares = np.array(_CUTS[:most])
+    inwards = np.where(shares > 0.5, -0.01, 0.01)
+    return np.unique(((np.quantile(values, shares) / step).round() + inwards) * step)
 
 
-def _conflicting(met: Array, recorded: Array, owners: Array) -> Array:
+def _conflicting(met: Array, recorded: Array, owners: Array, judged_by: Array) -> Array:
     """(conditions, conditions). Each pair is judged on the patients who have both variables."""
-    flags, recorded = met.astype(np.float32), recorded.astype(np.float32)
+    flags, recorded = met[judged_by].astype(np.float32), recorded.astype(np.float32)
     together, beside = flags @ flags.T, (flags @ recorded.T)[:, owners]
     by_chance = beside * beside.T / np.maximum(recorded @ recorded.T, 1)[owners][:, owners]
-    by_chance[owners[:, None] == owners] = 0
+    by_chance[(owners[:, None] == owners) | (by_chance < MIN_PATIENTS)] = 0
     # The square puts a pair that nobody has before one that a few have: it questions fewer.
     with np.errstate(divide="ignore", invalid="ignore"):
         # A new patient adds one to the count. A training patient is in it already.
         for_new, for_training = (together + 1) ** 2 / by_chance, together**2 / by_chance
-    rare = together + 1 < RAREST * by_chance
-    candidates = np.argwhere(np.triu((together > 0) & (together < RAREST * by_chance)))
+    rare = together < RAREST * by_chance
+    candidates = np.argwhere(
+        np.triu((together > 0) & (together - 1 < RAREST * by_chance) & (by_chance > 0))
+    )
     questioned = np.zeros(met.shape[1], bool)
     for first, second in candidates[np.argsort(for_training[tuple(candidates.T)])]:
         questioned |= met[first] & met[second]

@@ -9,18 +9,19 @@ import pandas as pd
 
 from lib.registry.asking import Asker
 from lib.saved import SavedModel
-from lib.saved.explain import has_phrases, variable_effects
+from lib.saved.explain import has_phrases
 from lib.saved.findings import some
 from lib.saved.inclusion import for_new_patients
 from lib.saved.inclusion import in_words as filter_in_words
 from lib.saved.screening import NEEDS_MORE, WHAT_TO_USE, doubtful_notes
-from lib.web import notes
+from lib.web import notes, reasons
 from lib.web.fields import Fields, Form
 from lib.web.record import make_record
-from lib.web.wording import VERDICTS, against_baseline, in_words, odds_change, percent, place
+from lib.web.wording import VERDICTS, against_baseline, in_words, percent, place
 
 MAX_NOTE = 100_000  # characters
 Answer = dict[str, Any]
+_WHERE_THEY_APPLY = ["effects", "sources", "attention", "labs", "highlights", "phrases", "record"]
 
 
 class Calculator:
@@ -29,11 +30,10 @@ class Calculator:
         self.registry, self.notes = model.parts
         self._asker = None
         if self.registry and self.registry.averages:
-            answers = {name: dict(each.answers) for name, each in self.card.variables.items()}
+            answers = {name: each.answers for name, each in self.card.variables.items()}
             self._asker = Asker(self.registry, answers)
-        self.scope = [f"Only for patients whose {self._whose(self.card.filters)}."] * bool(
-            self.card.filters
-        )
+        whose = self._whose(self.card.filters)
+        self.scope = [f"Only for patients whose {whose}."] if whose else []
         self.only_for = {
             key: self._whose(each.include.items()) for key, each in self.card.outcomes.items()
         }
@@ -63,28 +63,31 @@ class Calculator:
                 return {"errors": {}, "note_error": f"The note cannot be used: {reason}."}
             form.warnings.append(f"The note is not used: {reason}.")
             note = ""
-        answer: Answer = {"risks": [], "basis": "", "scope": self.scope}
-        answer |= {"ask_next": self._ask_next(form, outcome)}
-        answer |= dict.fromkeys(
-            ["effects", "sources", "attention", "labs", "highlights", "phrases"]
-        )
+        answer: Answer = dict.fromkeys(_WHERE_THEY_APPLY) | {"risks": [], "basis": ""}
         if note:
             answer |= self._read_note(form, note)
-        answer |= {"warnings": form.warnings, "questions": form.questions, "record": None}
-        if not (form.entries or note):
-            return answer
+        answer |= {"warnings": form.warnings, "questions": form.questions, "scope": self.scope}
+        answer["ask_next"] = self._ask_next(form, outcome)
+        if form.entries or note:
+            answer |= self._risks_and_reasons(form, note, outcome)
+            answer["record"] = make_record(self.model, answer, form.entries, note, outcome)
+        return answer
+
+    def _risks_and_reasons(self, form: Form, note: str, outcome: int) -> Answer:
         data = form.row.assign(text=note) if note else form.row
-        used = [f"{len(form.entries)} of {len(self.card.variables)} variables"] * bool(form.entries)
-        answer["basis"] = f"From {' and '.join(used + ['the note'] * bool(note))}."
-        answer["risks"] = self._risks(form, data)
-        given = [each["risk"] is not None for each in answer["risks"]]
-        if form.entries:
-            answer["effects"] = self._effects(form, data, outcome, given)
-            answer["attention"] = self._attention(form.row)
-        if form.entries and note and given[0]:
-            answer["sources"] = self._sources(form.row, note)
-        labels = {self.fields.label(name): entry for name, entry in form.entries.items()}
-        return answer | {"record": make_record(self.model, answer, labels, note, outcome)}
+        answer: Answer = {"risks": self._risks(form, data), "basis": "From the note."}
+        if not form.entries:
+            return answer
+        entered = f"{len(form.entries)} of {len(self.card.variables)} variables"
+        has_risk = np.array([each["risk"] is not None for each in answer["risks"]])
+        return answer | {
+            "basis": f"From {entered} and the note." if note else f"From {entered}.",
+            "effects": reasons.effects(self.model, form, data, outcome, has_risk),
+            "sources": reasons.sources(self.model, form.row, note)
+            if note and has_risk[0]
+            else None,
+            "attention": reasons.attention(self.model, form.row),
+        }
 
     def _refusal(self, form: Form, note: str) -> Answer:
         if note and not self.card.notes:
@@ -101,85 +104,27 @@ class Calculator:
     def _risks(self, form: Form, data: pd.DataFrame) -> list[Answer]:
         table = np.vstack([*self.model.predict_risk(data)[:3], self.model.baselines]).T.tolist()
         found = []
-        for (name, outcome), (risk, lower, upper, baseline) in zip(
-            self.card.outcomes.items(), table, strict=True
-        ):
+        for (name, outcome), values in zip(self.card.outcomes.items(), table, strict=True):
             if any(self.fields.fails(form.row, *each) for each in outcome.include.items()):
-                risk = lower = upper = math.nan
-            found.append({"outcome": name} | _described(risk, lower, upper, baseline))
-        return found
-
-    def _effects(
-        self, form: Form, data: pd.DataFrame, outcome: int, given: list[bool]
-    ) -> list[Answer]:
-        """Those of `predict --explain`, the largest for the chosen outcome first."""
-        weight = self.model.effect_weights(data)[0, 1]
-        effects = {
-            name: weight * each[0] for name, each in variable_effects(self.registry, form.row)
-        }
-        # A small effect must look small, even if it is the largest.
-        largest = max(0.5, *(abs(each[outcome]) for each in effects.values()))
-        return [
-            {
-                "variable": name,
-                "label": self.fields.label(name),
-                "entry": form.entries[name].strip("“”"),
-                "effects": [
-                    x if shown else None
-                    for x, shown in zip(effects[name].tolist(), given, strict=True)
-                ],
-                "text": odds_change(effects[name][outcome]) if given[outcome] else "",
-                "strength": round(float(effects[name][outcome] / largest), 3) * given[outcome],
-            }
-            for name in sorted(effects, key=lambda name: -abs(effects[name][outcome]))
-        ]
-
-    def _sources(self, row: pd.DataFrame, note: str) -> list[Answer]:
-        """The risk from each source alone, and what it adds to the log-odds beside the other."""
-        note_alone = pd.DataFrame({"text": [note]})
-        added = self.model.estimator.contributions(row.assign(text=note)).iloc[0]
-        found = []
-        for source, label, data in [
-            ("note", "The note", note_alone),
-            ("variables", "The form", row),
-        ]:
-            alone, effect = (
-                self.model.predict_risk(data).risk[0, 0],
-                added[source] * self.model.slopes[0],
-            )
-            text = f"Alone, it gives {percent(alone)}. Here: {odds_change(effect)}."
-            found.append(
-                {"source": source, "label": label, "alone": alone, "effect": effect, "text": text}
-            )
+                values[:3] = [math.nan] * 3
+            found.append({"outcome": name} | _described(*values))
         return found
 
     def _ask_next(self, form: Form, outcome: int) -> list[Answer]:
         names = self._asker.ask_next(form.row, outcome=outcome)[0] if self._asker else []
         return [{"variable": name, "label": self.fields.label(name)} for name in names]
 
-    def _attention(self, row: pd.DataFrame) -> list[Answer] | None:
-        """The variables that were entered, those with the most attention first."""
-        if not getattr(self.registry, "has_attention", hasattr(self.registry, "attention")):
-            return None
-        weights = dict(
-            zip(self.registry.variables_, self.registry.attention(row)[0].T, strict=True)
-        )
-        return [
-            {"variable": name, "label": self.fields.label(name), "weights": weights[name].tolist()}
-            for name in sorted(row.columns, key=lambda name: -weights[name].sum())
-        ]
-
     def _read_note(self, form: Form, note: str) -> Answer:
         doubts = doubtful_notes(self.notes, [note])
         form.warnings += [f"Take care with {each.lower()}." for each in doubts if doubts[each][0]]
         labs = self.fields.labs.reader.read(note)
         self.fields.compare_with_note(form, labs)
-        found = {
-            "labs": [
-                notes.describe_lab(lab, self.fields.analytes[lab.analyte], note) for lab in labs
-            ]
-        }
-        return found | (notes.explain_note(self.notes, note) if has_phrases(self.notes) else {})
+        analytes = self.fields.analytes
+        found = {"labs": [notes.describe_lab(lab, analytes[lab.analyte], note) for lab in labs]}
+        if not has_phrases(self.notes):
+            return found
+        weight = self.model.effect_weights(form.row.assign(text=note))[0, 0, 0]
+        return found | notes.explain_note(self.notes, note, float(weight))
 
 
 def _described(risk: float, lower: float, upper: float, baseline: float) -> Answer:
@@ -195,6 +140,5 @@ def _described(risk: float, lower: float, upper: float, baseline: float) -> Answ
             "verdict": VERDICTS[side],
         }
     places = {key: place(value) for key, value in known.items()}
-    return (
-        dict.fromkeys(numbers) | known | {"against_baseline": side, "text": text, "places": places}
-    )
+    shown = {"against_baseline": side, "text": text, "places": places}
+    return dict.fromkeys(numbers) | known | shown

@@ -37,7 +37,7 @@ _MOST_CONFLICTS = 3
 class Form:
     """`errors` withhold the risk, and those in `confirm` only until confirmed. `questions` do not.
 
-    `entries` has each value as the page shows it. `warnings` are the questions, each said once.
+    `entries` has each value as the page shows it. `warnings` are the questions in full.
     """
 
     row: pd.DataFrame
@@ -47,9 +47,9 @@ class Form:
     questions: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
-    def question(self, names: Collection[str], message: str) -> None:
-        self.warnings.append(message)
-        self.questions = dict.fromkeys(names, message) | self.questions
+    def question(self, at_fields: dict[str, str], warning: str) -> None:
+        self.warnings.append(warning)
+        self.questions = at_fields | self.questions
 
 
 class Fields:
@@ -81,9 +81,10 @@ class Fields:
                 )
         found = self.conflicts.find(row, self.variables) if self.conflicts else {}
         for pair in list(found)[:_MOST_CONFLICTS]:
-            first, second = (f"{self.label(name)} {entries[name]}" for name in pair)
+            first, second = (f"{self.label(name)} ({entries[name]})" for name in pair)
             form.question(
-                pair, f"{first} and {second} were almost never seen together. Check both."
+                {pair[0]: f"Does not fit {second}.", pair[1]: f"Does not fit {first}."},
+                f"{first} and {second} were almost never seen together. Check both.",
             )
         return form
 
@@ -99,8 +100,12 @@ class Fields:
             name: form.row[name].iat[0] for name in self.labs.measured if name in form.entries
         }
         for name, lab in self.labs.disagreements(values, labs):
-            in_form = f"{self.label(name)} is {form.entries[name]} in the form"
-            form.question([name], f"{in_form}, but {lab.value} {lab.unit} in the note. Check both.")
+            written = f"{lab.value} {lab.unit}"
+            form.question(
+                {name: f"The note says {written}."},
+                f"{self.label(name)} is {form.entries[name]} in the form, but {written} in the "
+                "note. Check both.",
+            )
 
     def _check_number(self, form: Form, name: str, value: float, confirmed: bool) -> None:
         variable = self.variables[name]
@@ -110,7 +115,8 @@ class Fields:
         elif not low <= value <= high:
             far = f"{self.label(name)} {form.entries[name]} is far beyond the training data"
             if confirmed:
-                form.question([name], f"{far}, so the risk is less sure than it looks.")
+                warning = f"{far}, so the risk is less sure than it looks."
+                form.question({name: "Far beyond the training data."}, warning)
             else:
                 form.errors[name] = f"{far}.{self._other_unit(name, value)} Correct or confirm it."
                 form.confirm.append(name)
@@ -154,7 +160,7 @@ class Fields:
 
 def _shown(value: Any, variable: VariableCard) -> str:
     if variable.type == "binary":
-        return "“Yes”" if value else "“No”"
+        return "Yes" if value else "No"
     if variable.levels:
-        return f"“{value}”"
+        return str(value)
     return f"{value:g}" + ("%" if variable.unit == "%" else f" {variable.unit or ''}".rstrip())

@@ -37,8 +37,11 @@ def _phrase(note: str, start: int, end: int) -> str:
     return " ".join((opening + note[start:end] + _BREAK.split(after)[0]).split())
 
 
-def explain_note(model: Any, note: str) -> dict[str, Any]:
-    """`highlights` is the whole note in pieces, whose `strength` compares values per character."""
+def explain_note(model: Any, note: str, weight: float) -> dict[str, Any]:
+    """`highlights` is the whole note in pieces, whose `strength` compares values per character.
+
+    `phrases` are the main ones, with their values times the `weight` of the note in the risk.
+    """
     phrases = note_phrases(model, [note])
     found = list(phrases[["start", "end", "text", "value"]].itertuples(index=False))
     values = np.zeros(len(note))
@@ -56,8 +59,8 @@ def explain_note(model: Any, note: str) -> dict[str, Any]:
         "phrases": [
             {
                 "phrase": f"“{' '.join(text.split())[:80]}”" if start < end else text,
-                "effect": value,
-                "text": odds_change(value),
+                "effect": weight * value,
+                "text": odds_change(weight * value),
             }
             for start, end, text, value in main
         ],

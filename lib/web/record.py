@@ -31,7 +31,7 @@ def make_record(
         "Main phrases of the note": [
             f"{e['phrase']}: {e['text']}" for e in answer["phrases"] or []
         ],
-        "Entries": [f"{label}: {entry.strip('“”')}" for label, entry in entries.items()],
+        "Entries": [f"{card.variables[name].label}: {entry}" for name, entry in entries.items()],
         "Note": _note(note, answer["labs"]) if note else [],
         "Model": [
             f"{card.label} ({card.model}), checksum {model.checksum}, riskbook {card.riskbook}.",
@@ -50,7 +50,7 @@ def make_record(
     return {
         "date": date,
         "sections": [{"heading": heading, "lines": lines} for heading, lines in sections.items()],
-        "text": "\n\n".join([f"Risk calculator. {date}", *text]) + "\n",
+        "text": "\n\n".join([f"Risk calculator. {date}", *text]).replace("\u00a0", " ") + "\n",
     }
 
 

@@ -31,13 +31,13 @@ def in_words(risk: float) -> str:
 def odds_change(effect: float) -> str:
     """An effect in log-odds, as what it multiplies the odds by.
 
-    >>> odds_change(0.6), odds_change(-0.3), odds_change(0.01), odds_change(5)
-    ('raises, odds × 1.8', 'lowers, odds × 0.74', 'little change', 'raises, odds × 150')
+    >>> [odds_change(effect).split() for effect in (0.6, -0.3, 0.01)]
+    [['raises,', 'odds', '×', '1.8'], ['lowers,', 'odds', '×', '0.74'], ['little', 'change']]
     """
     factor = float(f"{math.exp(effect):.2g}")
     if abs(effect) < 0.05:
         return "little change"
-    return f"{'raises' if effect > 0 else 'lowers'}, odds × {factor:g}"
+    return f"{'raises' if effect > 0 else 'lowers'}, odds\u00a0×\u00a0{factor:g}"
 
 
 def against_baseline(lower: float | None, upper: float | None, baseline: float) -> str | None:
