@@ -1,7 +1,8 @@
 """Time the calculator on loopback: python benchmarks/calculator.py MODEL_DIR...
 
-It starts `riskbook serve`, and sends each model its example patients and the example notes: from
-one client, and then from 20 at once. An answer that differs from the first client's is an error.
+It starts `riskbook serve`, and sends each model its example patients, whole and in part, and the
+example notes: from one client, and then from 20 at once. Risks that differ from the first client's
+are an error.
 """
 
 import json
@@ -20,20 +21,22 @@ from lib.mock.notes import EXAMPLE_NOTES
 CLIENTS, REQUESTS = 20, 400
 
 
-def ask(address: str, path: str, bodies: list[str]) -> list[tuple[float, int, bytes]]:
-    """One client's milliseconds, status and answer for each request."""
+def ask(address: str, path: str, bodies: list[str]) -> list[tuple[float, int, list]]:
+    """One client's milliseconds, status and risks for each request."""
     connection, results = HTTPConnection(address), []
     for body in bodies:
         start = time.perf_counter()
         connection.request("POST", path, body.encode(), {"Content-Type": "application/json"})
         response = connection.getresponse()
         answer = response.read()
-        results.append((1000 * (time.perf_counter() - start), response.status, answer))
+        taken = 1000 * (time.perf_counter() - start)
+        results.append((taken, response.status, json.loads(answer).get("risks")))
     return results
 
 
 def measure(address: str, name: str, card: dict) -> None:
-    patients = list(card["examples"].values()) or [{}]
+    examples = [list(example.items()) for example in card["examples"].values()]
+    patients = [dict(each[::step]) for each in examples for step in (1, 2, 8)] or [{}]
     notes = EXAMPLE_NOTES.values() if card["notes"] else [""]
     distinct = [json.dumps({"variables": v, "note": n}) for v, n in product(patients, notes)]
     bodies = [distinct[i % len(distinct)] for i in range(REQUESTS)]

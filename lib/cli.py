@@ -268,7 +268,7 @@ def main() -> None:
         _tell(f"Error: {_system_problem(error)}")
         if sys.stdout is sys.__stdout__:
             # Python would try again to write what is left, and fail aloud.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.exit(2)
 
 

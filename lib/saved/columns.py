@@ -15,7 +15,7 @@ from lib.data.table import Table, column_key
 from lib.data.variables import POOLED, Typed, read_column
 from lib.errors import InputError
 from lib.saved.card import Card, VariableCard, column_digest
-from lib.saved.findings import Findings, some
+from lib.saved.findings import Findings, some_names
 
 _TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
 
@@ -33,18 +33,18 @@ def check_header(
         lacks = f"neither a column {text!r} nor any" if text else "none"
         raise InputError(
             f"{table.path} has {lacks} of the model's variables. Name its columns as in the "
-            f"study: {some(absent)}. Or{_map_them(card, table, also)}"
+            f"study: {some_names(absent)}. Or{_map_them(card, table, also)}"
         )
     if len(unknown) >= len(absent) > present:
         raise InputError(
             f"{table.path} lacks {len(absent)} of the model's {len(card.variables)} variables "
-            f"({some(absent)}), and has {len(unknown)} columns that the study did not "
-            f"({some(unknown)}). If those are other things, delete them. Otherwise rename them, or"
+            f"({some_names(absent)}), and has {len(unknown)} columns that the study did not "
+            f"({some_names(unknown)}). If those are other things, delete them. Otherwise rename them, or"
             f"{_map_them(card, table, also)}"
         )
     if absent and present:
         found.messages.append(
-            f"{table.path}: Absent, so taken as not collected: {some(absent, 200)}."
+            f"{table.path}: Absent, so taken as not collected: {some_names(absent, 200)}."
         )
     spellings = {column_key(name): name for name in unknown}
     for name in absent:
@@ -126,7 +126,7 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
     if strange.any():
         row, text = _first(typed, strange)
         problem = (
-            f"training never had the code {text!r}, only {some(known or variable.levels or [])}. "
+            f"training never had the code {text!r}, only {some_names(known or variable.levels or [])}. "
             "Code the column as the study did, or map its codes with --columns. If the code is "
             f"new and the others are right, overrule this with --accept {typed.column.name}"
         )
@@ -157,7 +157,7 @@ def _remark(typed: Typed, variable: VariableCard, found: Findings) -> None:
         row, text = _first(typed, unseen)
         found.messages.append(
             f"{place}, row {row}: the model has not seen the category {text!r}. It knows "
-            f"{some(variable.levels or ['yes', 'no'], 30)}."
+            f"{some_names(variable.levels or ['yes', 'no'], 30)}."
         )
         if POOLED in (variable.levels or []) and not variable.codes:
             found.messages.append(f"{place}: taken as {POOLED}: {unseen.sum():,}.")

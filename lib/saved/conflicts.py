@@ -74,7 +74,8 @@ class Conflicts:
         met = _met(_values(data, self.names, variables), self.owners, self.lows, self.highs)
         bits = np.packbits(met, axis=1)
         found: dict[tuple[str, str], Array] = {}
-        for first, second in self.pairs[met.any(axis=1)[self.pairs].all(axis=1)]:
+        ever = np.asarray(met.any(axis=1))
+        for first, second in self.pairs[ever[self.pairs].all(axis=1)]:
             if (both := bits[first] & bits[second]).any():
                 key = self.names[self.owners[first]], self.names[self.owners[second]]
                 found[key] = both | found.get(key, 0)
@@ -108,6 +109,7 @@ def _conditions(values: Array, variable: Variable, most_cuts: int) -> list[tuple
     if len(values) < 2 * MIN_PATIENTS:
         return []
     places = np.arange(len(variable.levels or [0, 1]))
+    bands: list[tuple[float, float]]
     if variable.type == "category":
         bands = [(place - 0.5, place + 0.5) for place in places]
     else:

@@ -14,7 +14,7 @@ class Findings:
     no_risk: dict[str, Array] = field(default_factory=dict)
 
 
-def some(names: list[str], most: int = 10) -> str:
+def some_names(names: list[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 

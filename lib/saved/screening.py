@@ -25,7 +25,8 @@ def screen(
     card: Card, parts: Parts, conflicts: Conflicts | None, rows: NewRows, accepted: set[str]
 ) -> NewRows:
     """The rows, with every message about them and every reason that any gets no risk."""
-    path, found, remarks = rows.table.path, rows.found, {}
+    path, found = rows.table.path, rows.found
+    remarks: dict[str, Array] = {}
     if parts.notes and "text" in rows.data:
         rows, remarks = _screen_notes(parts.notes, rows)
     _, variables, has_note, has_variables = sources_of(rows.data, bool(parts.notes))
@@ -106,7 +107,8 @@ def _conflicts(found: dict[tuple[str, str], Array]) -> dict[str, Array]:
 def _disagreements(card: Card, data: pd.DataFrame, both: Array) -> dict[str, Array]:
     from lib.saved.note_labs import NoteLabs
 
-    labs, remarks = NoteLabs(card), {}
+    labs = NoteLabs(card)
+    remarks: dict[str, Array] = {}
     values = data.loc[both].filter(labs.measured).to_dict("records")
     for place, row in zip(np.flatnonzero(both), values, strict=False):
         for name, _ in labs.disagreements(row, labs.reader.read(data["text"].iat[place])):

@@ -10,7 +10,7 @@ import pandas as pd
 from lib.registry.asking import Asker
 from lib.saved import SavedModel
 from lib.saved.explain import has_phrases
-from lib.saved.findings import some
+from lib.saved.findings import some_names
 from lib.saved.inclusion import for_new_patients
 from lib.saved.inclusion import in_words as filter_in_words
 from lib.saved.screening import NEEDS_MORE, WHAT_TO_USE, doubtful_notes
@@ -60,7 +60,8 @@ class Calculator:
             return {"errors": form.errors, "note_error": None, "confirm": form.confirm} | refusal
         if note and (reason := self.notes.unfamiliar([note])[0]):
             if not form.entries:
-                return {"errors": {}, "note_error": f"The note cannot be used: {reason}."}
+                problem = f"The note cannot be used: {reason}."
+                return {"errors": {}, "note_error": problem, "confirm": []}
             form.warnings.append(f"The note is not used: {reason}.")
             note = ""
         answer: Answer = dict.fromkeys(_WHERE_THEY_APPLY) | {"risks": [], "basis": ""}
@@ -98,7 +99,7 @@ class Calculator:
             return {"errors": form.errors}
         if form.entries and not self.registry.can_score(form.row)[0]:
             blank = [self.fields.label(n) for n in self.card.variables if n not in form.entries]
-            return {"detail": f"No risk, as {NEEDS_MORE} ({some(blank, 5)}). {WHAT_TO_USE}"}
+            return {"detail": f"No risk, as {NEEDS_MORE} ({some_names(blank, 5)}). {WHAT_TO_USE}"}
         return {}
 
     def _risks(self, form: Form, data: pd.DataFrame) -> list[Answer]:
@@ -108,6 +109,7 @@ class Calculator:
             if any(self.fields.fails(form.row, *each) for each in outcome.include.items()):
                 values[:3] = [math.nan] * 3
             found.append({"outcome": name} | _described(*values))
+            found[-1]["text"]["only"] = self.only_for[name] and f"only if {self.only_for[name]}"
         return found
 
     def _ask_next(self, form: Form, outcome: int) -> list[Answer]:

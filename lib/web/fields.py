@@ -148,7 +148,8 @@ class Fields:
             return [
                 (u, analyte.units[u] / measured.factor, 0) for u in common if u in analyte.units
             ]
-        own, units = unit_key(self.variables[name].unit or ""), []
+        own = unit_key(self.variables[name].unit or "")
+        units: list[tuple[str, float, float]] = []
         named = [each for word, each in _BY_NAME.items() if word in self.label(name).lower()]
         for first, second, factor, offset in [*_CONVERSIONS, *named]:
             if unit_key(second) == own:

@@ -33,13 +33,7 @@ def make_record(
         ],
         "Entries": [f"{card.variables[name].label}: {entry}" for name, entry in entries.items()],
         "Note": _note(note, answer["labs"]) if note else [],
-        "Model": [
-            f"{card.label} ({card.model}), checksum {model.checksum}, riskbook {card.riskbook}.",
-            f"Trained on {card.rows} rows of: {card.data}."
-            + " Recalibrated to other patients."
-            * any(each.recalibration for each in card.outcomes.values()),
-            " ".join([card.intended_use] + [MOCK_WARNING] * card.mock),
-        ],
+        "Model": _model(model),
     }
     sections = {heading: lines for heading, lines in sections.items() if lines}
     date = f"Calculated {datetime.datetime.now():%Y-%m-%d %H:%M}"
@@ -58,7 +52,9 @@ def _risk(label: str, risk: dict[str, Any]) -> str:
     text = risk["text"]
     if risk["risk"] is None:
         return f"{label}: {text['words']}"
-    details = filter(None, [text["interval"], f"baseline {percent(risk['baseline'])}"])
+    details = filter(
+        None, [text["interval"], f"baseline {percent(risk['baseline'])}", text["only"]]
+    )
     return f"{label}: {text['risk']} ({'; '.join(details)})"
 
 
@@ -69,3 +65,13 @@ def _note(note: str, labs: list[dict[str, Any]]) -> list[str]:
     values = [f"{lab['label']} {lab['value']} {lab['unit']}" for lab in labs]
     more = f", and {len(values) - _LABS} more" * (len(values) > _LABS)
     return lines + [f"Lab values: {', '.join(values[:_LABS])}{more}"] * bool(values)
+
+
+def _model(model: SavedModel) -> list[str]:
+    card = model.card
+    data = f"Trained on {card.rows} rows of: {card.data}."
+    if any(outcome.recalibration for outcome in card.outcomes.values()):
+        data += " Recalibrated to other patients."
+    use = f"{card.intended_use} {MOCK_WARNING}" if card.mock else card.intended_use
+    name = f"{card.label} ({card.model}), checksum {model.checksum}, riskbook {card.riskbook}."
+    return [name, data, use]
