@@ -1,7 +1,5 @@
 """What validation reads from a table beside the predictors: outcomes, score, dates and groups."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -21,27 +19,38 @@ from lib.saved.findings import some
 from lib.saved.inclusion import named
 
 
+def other_columns(card: Card) -> dict[str, Variable]:
+    """The columns that are read here, with hints for the draft of a columns map."""
+    wanted = {}
+    for name in card.outcomes:
+        wanted |= _outcome_columns(card, name)
+    for section in card.tables:
+        if section.score:
+            wanted[section.score.column] = Variable(
+                label=section.score.label, unit=section.score.scale
+            )
+        names = filter(None, [section.patient, section.date, *section.subgroups])
+        wanted |= {name: Variable() for name in names}
+    return wanted | card.variables
+
+
 def read_labels(card: Card, table: Table, messages: list[str]) -> pd.DataFrame:
     """A column of 1, 0 or NaN for each of the model's outcomes that the table collected."""
-    labels, wanted = {}, {}
+    labels, lacking = {}, []
     for name in card.outcomes:
-        ways = _definitions(card, name)
-        for way in ways:
+        for way in _definitions(card, name):
             if all(column in table for column in source_columns(way)):
                 _check_values(table, way, messages)
                 labels |= dict(read_outcomes(table, way)[0].filter([name]).items())
                 break
         else:
-            wanted |= {column: _coding(each) for column, each in sources(ways[0]).items()}
-    lacking = [name for name in wanted if name not in table]
+            lacking += [each for each in _outcome_columns(card, name) if each not in table]
+    lacking = list(dict.fromkeys(lacking))
     if not labels and lacking:
-        unused = table.cells.drop(
-            columns=[table.text(n).name for n in card.variables if n in table]
-        )
         raise InputError(
-            f"{table.path} has no column for an outcome: {some(lacking)}. Add them or, if they "
-            "have other names, save this as a file, complete it and give it as --columns:\n\n"
-            + draft_map(replace(table, cells=unused), {name: wanted[name] for name in lacking})
+            f"{table.path} has no column for an outcome: {some(lacking)}. If they have other "
+            "names, fill in this draft, save it as columns.yml, and add --columns columns.yml:\n\n"
+            + draft_map(table, other_columns(card)).rstrip()
         )
     if not labels:
         raise InputError(f"{table.path}: no row with a risk has an outcome. Fill them in.")
@@ -71,6 +80,10 @@ def _definitions(card: Card, name: str) -> list[list[Outcome]]:
         if any(outcome.name == name for outcome in section.outcomes):
             ways.append([outcome for outcome in section.outcomes if outcome.name in needed])
     return [*ways, [Outcome(name=name)]]
+
+
+def _outcome_columns(card: Card, name: str) -> dict[str, Variable]:
+    return {column: _coding(each) for column, each in sources(_definitions(card, name)[0]).items()}
 
 
 def _coding(outcome: Outcome) -> Variable:

@@ -14,7 +14,7 @@ from lib.errors import InputError
 from lib.privacy import show_share
 from lib.saved.card import MOCK_WARNING, Card
 from lib.saved.model import SavedModel
-from lib.saved.observed import read_groupings, read_labels, read_patients, read_score
+from lib.saved.observed import other_columns, read_groupings, read_labels, read_patients, read_score
 from lib.stats.calibration import logistic_calibration, observed_over_expected
 from lib.stats.comparisons import paired_auc_test, paired_test
 from lib.stats.metrics import auc_interval, brier, brier_interval, mean_influence
@@ -79,7 +79,8 @@ def validate(
     for_report: bool = True,
 ) -> Validation:
     """Score the table as `predict` does, and read its outcomes as the model's study did."""
-    card, new = model.card, model.read(table, notes, accept=accept, columns=columns)
+    card = model.card
+    new = model.read(table, notes, accept=accept, columns=columns, also=other_columns(card))
     messages, scored = [MOCK_WARNING] * card.mock + new.found.messages, new.scored
     if not scored.any():
         raise InputError("\n".join([*messages, f"{new.table.path}: no row gets a risk."]))

@@ -134,6 +134,7 @@ def test_a_columns_map_gives_the_same_measures(validated, new, tmp_path):
             lambda t: t.drop(columns=["status", "stroke", "leak"]),
             "(?s)--columns.*status:.*dead for",
         ),
+        (lambda t: t.add_prefix("x"), "(?s)--columns.*status:.*euro:.*day:"),
         (lambda t: t.replace({"status": {"dead": "died"}}), "'died'.*needs dead for the event"),
         (lambda t: t.assign(status="", stroke="", leak=""), "no row with a risk has an outcome"),
         (lambda t: t.assign(euro=t["euro"].abs() / 100), "'euro'.*probabilities.*--columns"),
