@@ -8,6 +8,7 @@ from lib.data.column_map import draft_map
 from lib.data.filters import read_dates
 from lib.data.load import off_scale
 from lib.data.outcomes import non_events, read_outcomes, settle_outcome, source_columns, sources
+from lib.data.problems import some
 from lib.data.selection import patients_of
 from lib.data.study import Outcome, Score, Variable
 from lib.data.subgroups import grouper
@@ -15,7 +16,6 @@ from lib.data.table import Table
 from lib.data.variables import read_column
 from lib.errors import InputError
 from lib.saved.card import Card
-from lib.saved.findings import some
 from lib.saved.inclusion import named
 
 
@@ -48,15 +48,15 @@ def read_labels(card: Card, table: Table, messages: list[str]) -> pd.DataFrame:
     lacking = list(dict.fromkeys(lacking))
     if not labels and lacking:
         raise InputError(
-            f"{table.path} has no column for an outcome: {some(lacking)}. If they have other "
+            f"{table.path} has no column for an outcome: {some(lacking, 20)}. If they have other "
             "names, fill in this draft, save it as columns.yml, and add --columns columns.yml:\n\n"
             + draft_map(table, other_columns(card)).rstrip()
         )
     if not labels:
         raise InputError(f"{table.path}: no row with a risk has an outcome. Fill them in.")
     if absent := [name for name in card.outcomes if name not in labels]:
-        why = f"there is no column {some(lacking)}" if lacking else "no row has a value"
-        messages.append(f"{table.path}: Not validated, as {why}: {some(absent)}.")
+        why = f"there is no column {some(lacking, 20)}" if lacking else "no row has a value"
+        messages.append(f"{table.path}: Not validated, as {why}: {some(absent, 20)}.")
     if not any(each.outcomes for each in card.tables):
         messages.append(
             "This model is from riskbook 0.2, which did not save how outcomes were coded, or the "

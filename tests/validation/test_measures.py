@@ -149,7 +149,7 @@ def test_a_table_that_would_mislead_is_refused(validated, new, change, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.drop(columns="bleed"), "Not validated, as there is no column bleed: harm"),
+        (lambda t: t.drop(columns="bleed"), "Not validated, as there is no column 'bleed': 'harm'"),
         (lambda t: t.drop(columns="euro"), "no column 'euro'"),
         (lambda t: t.drop(columns="mrn"), "each row is taken as another patient"),
         (lambda t: t.assign(status="alive"), "'status': no row has it"),
@@ -196,4 +196,4 @@ def test_values_taken_for_non_events_are_listed(validated, fitted, new):
     outcomes = [{"name": "status", "positive": "dead"}]
     model = fitted(outcomes=outcomes, exclude=["stroke", "bleed", "leak"])
     table = new[0].assign(status=new[0]["status"].mask(new[0].index < 3, "deceased"))
-    assert "not having 'status': alive, deceased" in validated(table, model)[1]
+    assert "not having 'status': 'alive', 'deceased'" in validated(table, model)[1]
