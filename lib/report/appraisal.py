@@ -7,8 +7,7 @@ import pandas as pd
 
 from lib.data.cohort import Cohort, Dataset
 from lib.data.study import Score
-from lib.privacy import HIDDEN, MIN_PATIENTS
-from lib.report.characteristics import rounded_count
+from lib.privacy import FEW, HIDDEN, MIN_PATIENTS
 from lib.report.estimates import GAP_FORMATS, enough_patients, estimate_columns
 from lib.stats.clinical import minimum_sample_size
 from lib.stats.metrics import auc_interval, brier_interval
@@ -92,20 +91,36 @@ def against_score(case: Case) -> pd.DataFrame:
     return pd.concat(tables, names=["Measure"]).drop(columns="Patients")
 
 
-def scored_counts(case: Case, patient_level: bool) -> pd.Series:
+def scored_counts(cases: list[Case], patient_level: bool) -> pd.DataFrame:
     """The rows that have the score, their events, and the events that it expects if it is a risk.
 
-    Where the rest of the cohort would be a small count, they are hidden.
+    Events are hidden where those of the other rows are few. Then so are all the expected numbers,
+    which give the events away beside observed over expected.
     """
-    assert case.score
-    rows, every = case.rows.drop_duplicates(["model", "row"]), case.cohort.outcomes[case.outcome]
-    labels = rows.drop_duplicates("row")["label"]
-    expected = rows.loc[rows["model"] == as_published(case.score.label), "risk"].sum(min_count=1)
-    counts = {"Rows": len(labels), "Events": int(labels.sum()), "Expected": expected}
-    rest = [(every == y).sum() - (labels == y).sum() for y in (0, 1)]
-    if not patient_level and any(0 < count < MIN_PATIENTS for count in rest):
-        counts = {"Rows": rounded_count(len(labels), every.count()), "Events": HIDDEN}
-    return pd.Series(counts, ["Rows", "Events", "Expected"], dtype=object)
+
+    def counts(case: Case) -> pd.Series:
+        rows, every = (
+            case.rows.drop_duplicates(["model", "row"]),
+            case.cohort.outcomes[case.outcome],
+        )
+        labels = rows.drop_duplicates("row")["label"]
+        published = rows.loc[rows["model"].str.endswith(as_published("")), "risk"]
+        found = {
+            "Rows": len(labels),
+            "Events": labels.sum(),
+            "Expected": published.sum(min_count=1),
+        }
+        rest = [(every == y).sum() - (labels == y).sum() for y in (0, 1)]
+        if not patient_level and any(0 < count < MIN_PATIENTS for count in rest):
+            found["Events"] = HIDDEN
+        if not patient_level and 0 < sum(rest) < MIN_PATIENTS:
+            found["Rows"] = f"all but {FEW}"
+        return pd.Series(found, dtype=object)
+
+    table = for_each(cases, counts)
+    if (table["Events"] == HIDDEN).any():
+        table = table.drop(columns="Expected")
+    return table.dropna(axis="columns", how="all")
 
 
 def sample_size(case: Case) -> pd.Series:

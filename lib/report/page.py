@@ -78,7 +78,7 @@ class Page:
         """Show a table as `lib.report.tables` describes. A long one is collapsed."""
         if path := self._path("tables", f"{name}.csv"):
             write_csv(table, path)
-        body = f'<div class="scroll" tabindex="0">{as_html(table, name, formats)}</div>'
+        body = f'<div class="scroll" tabindex="0">{as_html(table, formats)}</div>'
         if len(table) >= _COLLAPSE_FROM if collapse is None else collapse:
             start = f'<details id="{escape(name)}"><summary>{escape(caption)}</summary>{body}'
             end = "</details>"

@@ -36,25 +36,25 @@ def draw_appraisals(panels: Mapping[str, pd.DataFrame]) -> None:
 
 
 def draw_calibration(axes: Axes, rows: pd.DataFrame) -> None:
-    """Each model's curve, with a 95% band, over the spread of the first one's risks."""
+    """Each model's curve. The first also has a 95% band, and bars for the spread of its risks."""
     models = {name: rows[rows["model"] == name] for name in rows["model"].unique()}
+    first = next(iter(models))
     for name, colour in palette(models).items():
         curve = calibration_curve(models[name])
         axes.plot("risk", "observed", data=curve, color=colour, label=name)
-        axes.fill_between(
-            "risk", "lower", "upper", data=curve, color=colour, alpha=0.12, lw=0, label=""
-        )
+        if name == first:
+            band = curve["risk"], curve["lower"], curve["upper"]
+            axes.fill_between(*band, color=colour, alpha=0.15, lw=0)
     low, high = (rows["risk"].quantile([0.01, 0.99]).clip(lower=0.001) * [0.8, 1.25]).clip(upper=1)
     axes.plot([low, high], [low, high], ":", color=BLACK, label="Perfect, or act for no one")
     are_low = rows["risk"].median() < 0.1
     for axis in ("x", "y"):
         if are_low:
-            log_axis(axes, axis, percent=True)
+            log_axis(axes, axis, percent=True, fine=high < 30 * low)
         else:
             getattr(axes, f"{axis}axis").set_major_formatter(_PERCENT)
     axes.set(xlabel="Predicted risk", xlim=(low, high), ylabel="Observed rate")
     axes.set_ylim(low / 3 if are_low else 0, min(1.5 * high, 1))
-    first = next(iter(models))
     edges = (np.geomspace if are_low else np.linspace)(low, high, 21)
     _draw_spread(axes, models[first], edges, palette([first])[first])
 

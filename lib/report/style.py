@@ -69,10 +69,12 @@ def use_style() -> None:
     )
 
 
-def log_axis(axes: Axes, which: Literal["x", "y"], percent: bool = False) -> None:
+def log_axis(
+    axes: Axes, which: Literal["x", "y"], percent: bool = False, fine: bool = False
+) -> None:
     """A logarithmic axis with plain numbers, since mathematical text is switched off."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if fine else (1, 3)))
     axis.set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:g}%" if percent else f"{v:,g}"))
     axis.set_minor_formatter(NullFormatter())

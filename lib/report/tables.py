@@ -6,6 +6,8 @@ and "X upper" as "0.81 (0.78 to 0.84)", "X %" as "567 (32.6%)" and "X SD" as "0.
 
 import re
 from collections.abc import Callable, Hashable
+from html import escape
+from itertools import groupby
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -45,18 +47,63 @@ def as_text(table: pd.DataFrame, formats: Formats = None) -> pd.DataFrame:
     return shown
 
 
-def as_html(table: pd.DataFrame, name: str, formats: Formats = None) -> str:
-    """An index with no name is not shown."""
+def as_html(table: pd.DataFrame, formats: Formats = None) -> str:
+    """An index with no name is not shown.
+
+    To save width, an index's outer levels become headings across the table: all but the last two,
+    and any that never change.
+    """
     shown = as_text(table, formats)
-    style = shown.style.set_uuid(name).format(escape="html")
-    for axis in ("index", "columns"):
-        style = style.format_index(escape="html", axis=axis, precision=3)
-        style = style.format_index_names(escape="html", axis=axis)
-    words = shown.map(lambda cell: bool(_WORD.search(cell))).any()
-    if figures := [f"td.col{j}" for j, has_words in enumerate(words) if not has_words]:
-        unbroken = {"selector": ", ".join(figures), "props": "white-space: nowrap"}
-        style = style.set_table_styles([unbroken])
-    return (style if _is_indexed(table) else style.hide()).to_html()
+    names = list(table.index.names) if _is_indexed(table) else []
+    outer = max(len(names) - 2, 0)
+    while outer < len(names) - 1 and len(table.index.unique(outer)) == 1 and len(table) > 1:
+        outer += 1
+    rows, last = _heading_rows(shown.columns, names[outer:]), None
+    head = len(rows)
+    for key, cells in zip(_keys(table.index), shown.to_numpy().tolist(), strict=True):
+        key = [_label(part) for part in key[: len(names)]]
+        if outer and (last is None or key[:outer] != last[:outer]):
+            width = len(names) - outer + len(cells)
+            rows.append(f'<th class="group" colspan="{width}">{" · ".join(key[:outer])}</th>')
+        labels = [
+            "" if last and key[:end] == last[:end] and end < len(key) else key[end - 1]
+            for end in range(outer + 1, len(key) + 1)
+        ]
+        rows.append("".join([*(f"<th>{each}</th>" for each in labels), *map(_td, cells)]))
+        last = key
+    rows = [f"<tr>{row}</tr>" for row in rows]
+    return (
+        f"<table><thead>{''.join(rows[:head])}</thead><tbody>{''.join(rows[head:])}</tbody></table>"
+    )
+
+
+def _heading_rows(columns: pd.Index, names: list[Any]) -> list[str]:
+    keys, rows = _keys(columns), []
+    for depth in range(1, columns.nlevels + 1):
+        corner = [_label(name or "") if depth == columns.nlevels else "" for name in names]
+        cells = [f"<th>{name}</th>" for name in corner]
+        for key, same in groupby(key[:depth] for key in keys):
+            cells.append(f'<th colspan="{len(list(same))}">{_label(key[-1])}</th>')
+        rows.append("".join(cells))
+    return rows
+
+
+def _keys(index: pd.Index) -> list[Any]:
+    return [key if isinstance(index, pd.MultiIndex) else (key,) for key in index]
+
+
+def _label(value: Any) -> str:
+    return escape(f"{value:g}" if _is_fraction(value) else str(value))
+
+
+def _td(cell: str) -> str:
+    """A figure may break before its brackets, but not inside them."""
+    if _WORD.search(cell):
+        return f"<td>{escape(cell)}</td>"
+    parts = [
+        f'<span class="figure-text">{escape(part)}</span>' for part in re.split(r" (?=\()", cell)
+    ]
+    return f"<td>{' '.join(parts)}</td>"
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

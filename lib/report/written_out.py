@@ -18,26 +18,27 @@ def weights_table(model: RidgeLogistic) -> pd.DataFrame:
     A patient's log-odds are the intercept, plus the weight of each category or blank that they
     have, plus each number's weight times how far it is above Lowest, up to Highest.
     """
-    terms, changes = _terms(model)
+    terms, changes = _terms(model, {})
     weights = changes @ model.weights_.T
     return terms.join(pd.DataFrame(weights, columns=model.outcomes_))
 
 
 def odds_ratios(model: RidgeLogistic, variables: Mapping[str, Variable]) -> pd.DataFrame:
     """Each outcome's odds ratios, with "lower" and "upper" 95% limits, under readable names."""
-    terms, changes = _terms(model)
+    first_levels = {name: each.levels[0] for name, each in variables.items() if each.levels}
+    terms, changes = _terms(model, first_levels)
     shown = (terms["Variable"] != INTERCEPT) & (terms["Value"] != BLANK) & changes.any(axis=1)
     names, steps = [], []
     for name, value, lowest, highest in terms[shown].itertuples(index=False):
         variable, step = variables[name], 1.0
         if variable.levels:
-            value = f"{value}, against {model.schema_.levels[name][0]}"
+            value = f"{value}, against {first_levels[name]}"
         elif variable.type == "binary":
             value = "yes, against no"
         else:
             step = 10.0 ** np.floor(np.log10((highest - lowest) / 2))
             step = max(step, 1.0) if highest - lowest >= 1 else step
-            value = f"each {step:g} {variable.unit or 'more'}, from {lowest:g} to {highest:g}"
+            value = f"each {step:,g} more, from {lowest:g} to {highest:g} {variable.unit or ''}"
         names.append((variable.label, value))
         steps.append(step)
     changes = changes[shown] * np.c_[steps]
@@ -51,13 +52,15 @@ def odds_ratios(model: RidgeLogistic, variables: Mapping[str, Variable]) -> pd.D
     return pd.DataFrame(columns, pd.MultiIndex.from_tuples(names, names=["Variable", "Contrast"]))
 
 
-def _terms(model: RidgeLogistic) -> tuple[pd.DataFrame, np.ndarray]:
+def _terms(
+    model: RidgeLogistic, first_levels: Mapping[str, str]
+) -> tuple[pd.DataFrame, np.ndarray]:
     """The named terms, and what each changes in the model's own, for a reference patient."""
     schema, reference, named = model.schema_, {}, [(INTERCEPT, "", np.nan, np.nan)]
     knots = dict(zip(schema.owners(), model.basis_.knots, strict=True))
     for j, name in enumerate(schema.names):
         if name in schema.levels:
-            reference[name] = schema.levels[name][0]
+            reference[name] = first_levels.get(name, schema.levels[name][0])
             named += [(name, level, np.nan, np.nan) for level in schema.levels[name]]
         else:
             reference[name], highest = (float(str(knots[j][end])) for end in (0, -1))

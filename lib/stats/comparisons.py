@@ -121,7 +121,8 @@ def holm(p_values: ArrayLike) -> Array:
     [0.02, nan, 0.04]
     """
     adjusted = np.array(p_values, dtype=float)
-    if (known := ~np.isnan(adjusted)).any():
+    # One test needs no adjustment, and statsmodels runs the garbage collector on every call.
+    if (known := ~np.isnan(adjusted)).sum() > 1:
         adjusted[known] = multipletests(adjusted[known], method="holm")[1]
     return adjusted
 

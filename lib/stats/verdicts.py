@@ -3,11 +3,13 @@
 A difference is clear if its two-sided p-value is under `LEVEL` after Holm's adjustment for the
 comparisons made with it. Nothing is judged on fewer than `MIN_EVENTS` patients with the outcome, or
 without it. Splits of one cohort are judged only if there are `MIN_SPLITS`: two gaps that happen to
-agree would give an interval of no width.
+agree would give an interval of no width. Where cross-validation is repeated, a difference so near
+the threshold that another seed could carry it across cannot be judged.
 """
 
 from collections.abc import Iterable
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,8 +37,16 @@ TOO_EXTREME, TOO_CAUTIOUS = "too extreme", "too cautious"
 ADDS, NO_CLEAR_GAIN = "adds to the score", "no clear gain"
 ABOUT_RIGHT, CANNOT_BE_JUDGED = "about right", "cannot be judged"
 
-_COLUMNS = ["Gap", "Gap lower", "Gap upper", "p", "Verdict"]
-_Test = tuple[float, float, float, float, str | None]
+
+class _Test(NamedTuple):
+    """`p_range` is what other seeds might give. `reason` says why no test was made."""
+
+    gap: float
+    lower: float = np.nan
+    upper: float = np.nan
+    p: float = np.nan
+    p_range: tuple[float, float] | None = None
+    reason: str = ""
 
 
 def events_in(rows: pd.DataFrame) -> int:
@@ -150,7 +160,7 @@ def _shared(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
 
 def _test_pair(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> _Test:
     if first.empty or second.empty:
-        return _untested(np.nan, TOO_FEW_EVENTS)
+        return _Test(np.nan, reason=TOO_FEW_EVENTS)
     if measure == "auc":
         gaps = auc_by_split(first) - auc_by_split(second)
     else:
@@ -161,35 +171,43 @@ def _test_pair(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> _Test
     if first["cohort"].iloc[0] == "development":
         return _test_splits(gaps, float(first["held_out_share"].mean()), events)
     if events < MIN_EVENTS:
-        return _untested(gaps.mean(), TOO_FEW_EVENTS)
+        return _Test(gaps.mean(), reason=TOO_FEW_EVENTS)
     if measure == "auc":
         test = paired_auc_test(first, second)
     else:
         influences = [mean_influence(each[measure], each["patient"]) for each in (first, second)]
         test = paired_test(gaps.mean(), *influences)
-    return test["gap"], test["lower"], test["upper"], test["p_value"], None
+    return _Test(*test[["gap", "lower", "upper", "p_value"]])
 
 
 def _test_splits(gaps: pd.Series, held_out_share: float, events: int) -> _Test:
     if events < MIN_EVENTS:
-        return _untested(gaps.mean(), TOO_FEW_EVENTS)
+        return _Test(gaps.mean(), reason=TOO_FEW_EVENTS)
     if gaps.count() < MIN_SPLITS:
-        return _untested(gaps.mean(), TOO_FEW_SPLITS)
+        return _Test(gaps.mean(), reason=TOO_FEW_SPLITS)
     mean, lower, upper = corrected_interval(gaps, held_out_share)
-    return mean, lower, upper, corrected_t_test(gaps, held_out_share), None
-
-
-def _untested(gap: float, reason: str) -> _Test:
-    return gap, np.nan, np.nan, np.nan, reason
+    test = _Test(mean, lower, upper, corrected_t_test(gaps, held_out_share))
+    folds = round(1 / held_out_share) if held_out_share else len(gaps)
+    if len(gaps) < MIN_SPLITS * folds:
+        return test
+    luck = 2 * gaps.groupby(np.arange(len(gaps)) // folds).mean().sem()
+    least, most = (
+        corrected_t_test(gaps - mean + size, held_out_share)
+        for size in (abs(mean) + luck, max(abs(mean) - luck, 0))
+    )
+    return test._replace(p_range=(least, most))
 
 
 def _judged(tests: list[_Test], index: pd.Index) -> pd.DataFrame:
-    table = pd.DataFrame(tests, index, _COLUMNS)
-    table["p"] = holm(table["p"])
+    table = pd.DataFrame([test[:3] for test in tests], index, ["Gap", "Gap lower", "Gap upper"])
+    table["p"] = holm([test.p for test in tests])
+    least = most = table["p"].to_numpy()
+    if any(test.p_range for test in tests):
+        least, most = map(holm, np.transpose([test.p_range or (test.p, test.p) for test in tests]))
     verdicts = np.select(
-        [table["p"].isna(), table["p"] >= LEVEL, table["Gap"] > 0],
-        [CANNOT_BE_JUDGED, NO_CLEAR_DIFFERENCE, HIGHER],
-        LOWER,
+        [least >= LEVEL, most < LEVEL],
+        [NO_CLEAR_DIFFERENCE, np.where(table["Gap"] > 0, HIGHER, LOWER)],
+        CANNOT_BE_JUDGED,
     )
-    table["Verdict"] = np.where(table["Verdict"].isna(), verdicts, table["Verdict"])
+    table["Verdict"] = [t.reason or str(each) for t, each in zip(tests, verdicts, strict=True)]
     return table

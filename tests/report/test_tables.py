@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
+from bs4 import BeautifulSoup
 
-from lib.report.tables import as_text, write_csv
+from lib.report.tables import as_html, as_text, write_csv
 
 TABLE = pd.DataFrame(
     {
@@ -28,3 +29,10 @@ def test_a_csv_keeps_them_apart_as_numbers_and_opens_in_excel(tmp_path):
         "'=rare,<11,,,",
         "µmol/L,140.25,,-0.5,180",
     ]
+
+
+def test_outer_levels_become_headings_and_text_stays_text():
+    index = pd.MultiIndex.from_product([["<b>", "B"], ["x"], ["p", "q"]], names=["A", "X", "Row"])
+    page = BeautifulSoup(as_html(pd.DataFrame({"<i>": range(4)}, index)), "html.parser")
+    rows = [[cell.text for cell in row.children] for row in page.select("tr")]
+    assert rows[:5] == [["Row", "<i>"], ["<b> · x"], ["p", "0"], ["q", "1"], ["B · x"]]

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,3 +99,12 @@ def test_a_model_adds_to_a_score_only_if_it_knows_something_else(rng):
     found = {name: judge_added_value(rows, name, "score") for name in ("independent", "blurred")}
     assert [each["Verdict"] for each in found.values()] == ["adds to the score", "no clear gain"]
     assert [each["Odds ratio"] for each in found.values()] == pytest.approx([2, 1], abs=0.06)
+
+
+def test_no_other_seed_turns_a_clear_difference_into_none(rng):
+    """A gap on the very threshold, with the luck of ten repeats of five folds."""
+    found = Counter(
+        compare_splits(pd.DataFrame({"gap": rng.normal(1.04, 1, 50)}), 0.2, 100)["Verdict"].item()
+        for _ in range(100)
+    )
+    assert found["cannot be judged"] >= 80
