@@ -151,4 +151,4 @@ def _few_have(recorded: Array, patients: Array | None) -> bool:
     """Whether a summary of these rows, such as a model saves, would single them out."""
     if patients is None or patients.max() < 2 * MIN_PATIENTS:  # too small a cohort to study
         return False
-    return np.count_nonzero(np.bincount(patients[recorded])) < MIN_PATIENTS
+    return bool(np.count_nonzero(np.bincount(patients[recorded])) < MIN_PATIENTS)

@@ -142,6 +142,12 @@ def test_shuffled_visits_are_found_under_any_name(frame, study_of, name, exclude
     assert require_sound(study_of(visits, patient=name))
 
 
+def test_two_rows_for_each_patient_need_only_one_shared_fact(frame, study_of):
+    frame = frame.assign(k=ROWS // 2, male=frame["male"].to_numpy()[ROWS // 2])
+    with pytest.raises(InputError, match="patient: k"):
+        require_sound(study_of(frame))
+
+
 def test_a_few_returning_patients_are_found_by_the_name_of_their_number(frame, study_of):
     frame["Hospital number"] = [f"H{row % 297}" for row in ROWS]
     with pytest.raises(InputError, match="297 in 300 rows"):

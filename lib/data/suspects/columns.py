@@ -38,7 +38,8 @@ def wrong_kind(column: Column) -> Problem | None:
         counter = distinct == 1 and set(np.diff(numbers)) == {1}
         marked = named_like_id(column.name) or min(numbers) >= 1e6
         # Days of follow-up are nearly all different too, but are unsorted and of any length.
-        issued = np.mean(np.diff(numbers) > 0) > 0.9 or min(numbers) > max(max(numbers) / 10, 9999)
+        issued = (np.diff(numbers) > 0).sum() > 0.9 * len(numbers)
+        issued = issued or min(numbers) > max(max(numbers) / 10, 9999)
         issued = issued or max(numbers) - min(numbers) < 2 * rows
         is_id = counter or (distinct > 0.95 and rows >= 200 and issued)
         is_id = is_id or (marked and distinct > 0.3)

@@ -17,6 +17,10 @@ _GROUP = re.compile(
     r"surgeon|consultant|doctor|physician|provider|an(a)?esthet|site|cent(re|er)|clinic|ward|bed"
     r"|hospital id|practice|theatre|room|diagnos|procedure|device|drug|street|house"
 )
+_MEASUREMENT = re.compile(
+    r"\b(age|weight|height|bmi|bsa|(lv)?ef|creat\w*|e?gfr|hb|[sd]?bp|pressure|rate|score|time"
+    r"|years?|days?|hours?|min(ute)?s?)\b"
+)
 _SCORE = re.compile(
     r"euro ?score|\b(es ?(2|ii)|sts|prom|predmort|parsonnet|acef|saps|apache|sofa|grace|timi)\b"
     r"|\brisk score\b|\b(predicted|expected) (risk|mortality)\b|\b(mortality|death) risk\b"
@@ -73,6 +77,10 @@ def named_like_key(name: str, distinct: float) -> bool:
     if _GROUP.search(text) or not named_like_id(name):
         return False
     return distinct > (0.15 if "id" in text.split() else 0.5)
+
+
+def named_like_measurement(name: str) -> bool:
+    return bool(_MEASUREMENT.search(words(name)))
 
 
 def named_like_score(name: str) -> bool:

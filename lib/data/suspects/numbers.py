@@ -74,7 +74,8 @@ def odd_numbers(name: str, values: Array, has_range: bool = False) -> list[Probl
         problem = f"has {some(np.unique(values[odd]).tolist())}, where the median is {median:g}"
         fix = "Correct the table, or give a `range` that sets such values to missing"
         # A stray value near zero has little pull on a model. A huge one has no end of it.
-        minor = not impossible.any() and values[odd].max() < median and odd.mean() < 0.01
+        stray = odd.mean() < 0.01 or usual[usual > 0].min() - values[odd].max() < median / 5
+        minor = not impossible.any() and values[odd].max() < median and stray
         problems.append(Problem("implausible", name, problem, fix, limits, minor=minor))
     return problems
 

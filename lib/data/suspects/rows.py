@@ -8,7 +8,7 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.data.dates import looks_like_date
 from lib.data.problems import Problem, rows_of, some
-from lib.data.suspects.names import named_like_key, named_like_patient
+from lib.data.suspects.names import named_like_key, named_like_measurement, named_like_patient
 from lib.data.table import Table, column_key
 from lib.data.values import USUAL_MISSING
 from lib.data.yaml_keys import quote
@@ -108,6 +108,8 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
         _, first, groups = np.unique(codes[place, rows], return_index=True, return_inverse=True)
         if not _FEWEST_PATIENTS <= len(first) < len(rows) or looks_like_date(values[place][0]):
             continue
+        if named_like_measurement(name) and not named_like_key(name, 1):
+            continue
         is_key = all(re.fullmatch(r"(?![-+]?\d*[.,]\d*[1-9]).{1,64}", v) for v in values[place])
         share = len(first) / len(rows)
         named = named_like_key(name, share)
@@ -117,8 +119,11 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
             kept &= ~_bands_of(table.text(name).iloc[rows[first]], codes[:, rows[first]])
         facts, fate = kept & ~is_outcome, (kept & is_outcome).any()
         telling = facts.sum() + any(_chance(column) < 0.2 for column in codes[facts])
+        # The same number of rows for each, as with two eyes or four visits, is no accident.
+        regular = len(first) >= 40 and np.bincount(np.bincount(groups))[2:].max() > 0.9 * len(first)
         if is_key:
-            repeats = named or (fate and telling >= 2) or (facts.sum() >= 3 and share > 0.05)
+            by_facts = share > 0.05 and facts.sum() >= (1 if regular else 3)
+            repeats = named or by_facts or (fate and telling >= 2)
         else:
             repeats = fate and facts.sum() >= 3 and share < 0.6
         if repeats:
