@@ -1,30 +1,24 @@
-"""Settings of `NoteModel` beyond the paper's.
+"""Settings of `NoteModel` beyond the paper's."""
 
-The better-models chapter says how they were chosen.
-"""
-
-from functools import reduce
-from operator import or_
 from typing import Any
 
-Settings = dict[str, Any]
-
-# From the paper's TextCNN with AttnToNum to the improved one, in the order of the ablation.
-CHANGES: dict[str, Settings] = {
-    "+ lab reader": {"context": "reader"},
-    "+ no clamp at 1": {"clamp": (0.01, 1000.0)},
-    "+ small word vectors": {"word_scale": 0.01},
-    "+ centred ScaleNum": {"centred": True},
-    "+ residual connection": {"residual": True},
-    "+ standardised values": {"standardise": True},
-    "+ words learn fastest": {
-        "learning_rate": 2e-4,
-        "word_learning_rate": 0.02,
-        "epochs": 50,
-        "patience": 10,
-    },
-    "+ penalty on words": {"word_penalty": 0.1},
-    "+ no rare words": {"min_patients": 11},
-    "+ single words and pairs only": {"widths": (1, 2), "filters": 88},
+# Those of `textcnn-reader`: what it changes in the paper's TextCNN with AttnToNum.
+IMPROVED: dict[str, Any] = {
+    # Lab values: found by the reader, not clamped at 1, and on one scale for every analyte.
+    "context": "reader",
+    "clamp": (0.01, 1000.0),
+    "standardise": True,
+    "centred": True,
+    "residual": True,
+    # Words: they start near zero, learn fastest, and go back to zero if they are of no use.
+    "word_scale": 0.01,
+    "word_learning_rate": 0.02,
+    "word_penalty": 0.1,
+    "min_patients": 11,
+    # Single words and pairs only.
+    "widths": (1, 2),
+    "filters": 88,
+    "learning_rate": 2e-4,
+    "epochs": 50,
+    "patience": 10,
 }
-IMPROVED: Settings = reduce(or_, CHANGES.values())

@@ -1,16 +1,11 @@
-import json
-from itertools import accumulate
-from operator import or_
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from lib.base.settings import validated
 from lib.notes.model import NoteModel
 from lib.notes.phrases import trace
-from lib.notes.recipes import CHANGES, IMPROVED
+from lib.notes.recipes import IMPROVED
 from lib.notes.shap_n import explain
 
 
@@ -18,13 +13,6 @@ from lib.notes.shap_n import explain
 def improved(cohort):
     texts = [*cohort[0][:-1], "Haemoglobin 9.9"]
     return NoteModel(**IMPROVED | {"epochs": 20}).fit(texts, cohort[1])
-
-
-def test_every_step_is_a_valid_model_of_its_own():
-    models = [NoteModel(**settings) for settings in accumulate(CHANGES.values(), or_)]
-    for model in models:
-        validated(model)
-    assert len({json.dumps(model.get_params()) for model in models}) == len(models)
 
 
 def test_the_same_value_in_other_words_and_units_gets_the_same_vector(improved):
