@@ -18,6 +18,7 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [riskbook.css]
     html_js_files: [riskbook.js]
+    numfig: false
     myst_heading_anchors: 3
     nb_code_prompt_show: Code
     nb_code_prompt_hide: Hide code

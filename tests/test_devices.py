@@ -84,7 +84,7 @@ def test_the_pretend_gpu_refuses_what_cuda_does():
 
 @pytest.mark.parametrize(
     "name",
-    ["uan-gvi", "uan-pn", "bayes-lr", "combined", "textcnn-attntonum", "textlstm-attntonum"],
+    ["uan-gvi", "uan-pn", "bayes-lr", "uan-distilled", "textcnn-attntonum", "textlstm-attntonum"],
 )
 def test_a_model_trains_there_and_comes_back_as_it_would_on_the_cpu(work, name):
     cohort = getattr(work, MODELS[name].source).development

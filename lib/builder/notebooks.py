@@ -115,8 +115,8 @@ def _index_entries(cell: NotebookNode) -> list[NotebookNode]:
     """Sphinx's search drops a bare number, and finds "Table 6" only if it is in the index."""
     items = [o.metadata["item"] for o in cell.outputs if o.get("metadata", {}).get("item")]
     spellings = [*items, *(item.replace("Fig ", "Figure ") for item in items)]
-    lines = [f"! {item}" for item in dict.fromkeys(spellings)]
-    return [new_markdown_cell("\n".join(["```{index}", *lines, "```"]))] if items else []
+    entries = [f"```{{index}} ! {item}\n```" for item in dict.fromkeys(spellings)]
+    return [new_markdown_cell("\n\n".join(entries))] if entries else []
 
 
 def write_download(source: Path, target: Path) -> None:

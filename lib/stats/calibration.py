@@ -1,4 +1,4 @@
-"""Whether risks match the rates that are observed, and how to mend them when they do not.
+"""Whether risks match the rates that are observed.
 
 Rows from several splits are pooled. Intervals come from the sandwich variance with patients as
 clusters (Liang and Zeger 1986), so scoring a patient again does not narrow them.
@@ -14,7 +14,6 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.tools.sm_exceptions import ModelWarning
 
 from lib.base.arrays import Array
-from lib.base.splits import assign_folds
 from lib.stats import Z_95
 from lib.stats.metrics import mean_influence, standard_error
 
@@ -103,22 +102,6 @@ def calibration_curve(rows: pd.DataFrame, points: int = 100) -> pd.DataFrame:
     fitted, margin = basis @ values, _margin(((basis @ covariance) * basis).sum(axis=1))
     curve = {"risk": grid, "observed": fitted, "lower": fitted - margin, "upper": fitted + margin}
     return expit(pd.DataFrame(curve))
-
-
-def recalibrated(rows: pd.DataFrame, folds: int = 5, seed: int = 0) -> pd.Series:
-    """Risks recalibrated to these rows' site, each by a line fitted without its patient.
-
-    Every split's model gets its own logistic intercept and slope, on the same folds of patients.
-    """
-    risk = np.full(len(rows), np.nan)
-    if len(rows):
-        label, line = rows["label"].to_numpy(dtype=float), _line(_score(rows))
-        fold = assign_folds(label, pd.factorize(rows["patient"])[0], folds, seed)
-        for split in rows.groupby("split", observed=True).indices.values():
-            for held_out in range(folds):
-                train, test = split[fold[split] != held_out], split[fold[split] == held_out]
-                risk[test] = expit(line[test] @ _fit(rows.iloc[train], line[train])[0])
-    return pd.Series(risk, index=rows.index, name="risk")
 
 
 def _score(rows: pd.DataFrame) -> Array:

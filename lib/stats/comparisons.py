@@ -17,19 +17,15 @@ from lib.base.arrays import Array
 from lib.stats import Z_95
 from lib.stats.metrics import auc_influence, standard_error
 
-PAPER_DRAWS = 35_000
 MOST_EXACT_GAPS = 40
 Alternative = Literal["two-sided", "greater"]
 
 
-def sign_flip_p_value(
-    gaps: ArrayLike, alternative: Alternative = "two-sided", draws: int | None = None, seed: int = 0
-) -> float:
+def sign_flip_p_value(gaps: ArrayLike, alternative: Alternative = "two-sided") -> float:
     """The share of sign patterns whose sum of gaps is at least as extreme as the observed sum.
 
-    Exact by default. With `draws` (Del Gaizo et al. 2024 use `PAPER_DRAWS`), patterns are random,
-    and the observed one is counted too so that p is never 0. Assumes independent gaps: splits of
-    one cohort overlap, so prefer `corrected_t_test` for those.
+    It is exact. It assumes independent gaps: splits of one cohort overlap, so prefer
+    `corrected_t_test` for those.
 
     >>> sign_flip_p_value([1, 2, 3]), sign_flip_p_value([1, 2, 3], "greater")
     (0.25, 0.125)
@@ -40,11 +36,8 @@ def sign_flip_p_value(
         return np.nan
     # Sums that are equal on paper can differ by rounding.
     bar = (abs(gaps.sum()) if two_sided else gaps.sum()) - 1e-12 * np.abs(gaps).sum()
-    if draws is not None:
-        sums = np.random.default_rng(seed).choice([-1.0, 1.0], (draws, len(gaps))) @ gaps
-        return float((((np.abs(sums) if two_sided else sums) >= bar).sum() + 1) / (draws + 1))
     if len(gaps) > MOST_EXACT_GAPS:
-        raise ValueError(f"The exact test takes at most {MOST_EXACT_GAPS} gaps. Pass `draws`.")
+        raise ValueError(f"The exact test takes at most {MOST_EXACT_GAPS} gaps.")
     # Each pattern is a pair of half-patterns, so 2ⁿ of them can be counted from 2 × √2ⁿ sums.
     left, right = (_signed_sums(half) for half in np.array_split(gaps, 2))
     share = (len(right) - np.sort(right).searchsorted(bar - left)).sum() / 2 ** len(gaps)

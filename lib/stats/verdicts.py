@@ -138,6 +138,13 @@ def judge_added_value(rows: pd.DataFrame, model: str, score: str) -> pd.Series:
     )
 
 
+def judge_gap(lower: float, upper: float, events: int) -> str:
+    """The verdict on one difference, from its 95% interval."""
+    if events < MIN_EVENTS:
+        return TOO_FEW_EVENTS
+    return HIGHER if lower > 0 else LOWER if upper < 0 else NO_CLEAR_DIFFERENCE
+
+
 def judge_ratio(lower: float, upper: float, under: str, over: str) -> str:
     """The verdict on a figure that should be 1. A wide interval around 1 shows nothing.
 

@@ -38,7 +38,9 @@ def study(tmp_path_factory):
     )
     # Repeated, and only in events: what a model would most like to learn.
     table.loc[few, "note"] += " Mr Zebedee Quillfeather, record 8675309, BUN 88.0 (H)." * 9
-    table.loc[event == 1, "note"] += " Seen by Dr Okonkwo. Surgeon: Okonkwo, with Haverstock."
+    table.loc[(event == 1) & (table.index % 3 > 0) | (table.index % 4 == 0), "note"] += (
+        " Seen by Dr Okonkwo. Surgeon: Okonkwo, with Haverstock."
+    )
     table.loc[few, "ward"] = "Xanthopterin"
     table.loc[few[0], "titre"] = 8675309
     table.to_csv(folder / "export.csv", index=False)

@@ -10,7 +10,6 @@ from lib.stats.calibration import (
     calibration_bins,
     calibration_curve,
     logistic_calibration,
-    recalibrated,
 )
 
 
@@ -70,24 +69,10 @@ def test_intervals_cover_perfect_calibration_when_refits_share_patients(designs)
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.045)
 
 
-def test_recalibration_undoes_each_splits_distortion(simulate):
-    rows = simulate(4000, operations=2).assign(split=lambda rows: rows.index % 2)[::-1]
-    distorted = rows.assign(risk=expit(2 * logit(rows["risk"]) + 3 * rows["split"] - 1))
-    assert (recalibrated(distorted) - rows["risk"]).abs().mean() < 0.02
-
-
-def test_a_patients_label_does_not_reach_their_own_recalibration(simulate):
-    rows = simulate(30, operations=2)
-    flipped = rows.assign(label=rows["label"] ^ (rows["patient"] == 0))
-    change = (recalibrated(rows, folds=30) - recalibrated(flipped, folds=30)).abs()
-    assert change[:2].max() < 1e-9 < change[2:].min()
-
-
 def test_unusable_rows_give_nan(unusable):
     assert binned_calibration(unusable).isna().all()
     assert logistic_calibration(unusable).isna().all()
     assert calibration_curve(unusable)["observed"].isna().all()
-    assert recalibrated(unusable).isna().all()
 
 
 @pytest.mark.filterwarnings("error")

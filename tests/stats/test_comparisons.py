@@ -4,7 +4,6 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from lib.stats.comparisons import (
-    PAPER_DRAWS,
     corrected_interval,
     corrected_t_test,
     holm,
@@ -24,7 +23,6 @@ def test_sign_flips_match_scipy(gaps, alternative):
         [whole], np.sum, permutation_type="samples", alternative=alternative
     ).pvalue
     assert sign_flip_p_value(gaps, alternative) == pytest.approx(exact)
-    assert sign_flip_p_value(gaps, alternative, PAPER_DRAWS) == pytest.approx(exact, abs=0.01)
 
 
 def test_equal_gaps_give_the_sign_test():
@@ -101,7 +99,7 @@ def test_unusable_rows_give_nan(unusable):
     ("call", "message"),
     [
         (lambda: sign_flip_p_value([1], "less"), "two-sided"),
-        (lambda: sign_flip_p_value([1] * 41), "draws"),
+        (lambda: sign_flip_p_value([1] * 41), "at most"),
         (lambda: corrected_t_test([1, 2], 20), "between 0 and 1"),
     ],
 )

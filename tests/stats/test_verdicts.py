@@ -13,6 +13,7 @@ from lib.stats.verdicts import (
     compare_splits,
     judge_added_value,
     judge_calibration,
+    judge_gap,
     on_shared_patients,
 )
 
@@ -108,3 +109,16 @@ def test_no_other_seed_turns_a_clear_difference_into_none(rng):
         for _ in range(100)
     )
     assert found["cannot be judged"] >= 80
+
+
+@pytest.mark.parametrize(
+    ("interval", "events", "verdict"),
+    [
+        ((0.1, 0.2), 20, "higher"),
+        ((-0.2, -0.1), 20, "lower"),
+        ((-0.1, 0.2), 20, "no clear difference"),
+        ((0.1, 0.2), 19, "too few events to judge"),
+    ],
+)
+def test_one_gap_is_judged_by_its_interval(interval, events, verdict):
+    assert judge_gap(*interval, events) == verdict

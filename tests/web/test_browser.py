@@ -191,7 +191,9 @@ def test_on_a_phone_the_bar_warns_and_leads_to_a_wrong_field(page):
     page.get_by_label("Diabetes").select_option("No")
     page.get_by_label("Insulin").select_option("Yes")
     expect(page.locator("#headline")).to_contain_text(re.compile("Death: .*never seen together"))
-    expect(page.get_by_label("Insulin")).to_have_accessible_description(re.compile("not fit Diabetes"))
+    expect(page.get_by_label("Insulin")).to_have_accessible_description(
+        re.compile("not fit Diabetes")
+    )
     page.get_by_label("Age years").fill("old")
     page.get_by_label("Find a variable").fill("insulin")
     page.locator("#headline", has_text="correct: Age").click()
