@@ -38,8 +38,9 @@ def check_header(
     if len(unknown) >= len(absent) > present:
         raise InputError(
             f"{table.path} lacks {len(absent)} of the model's {len(card.variables)} variables "
-            f"({some_names(absent)}), and has {len(unknown)} columns that the study did not "
-            f"({some_names(unknown)}). If those are other things, delete them. Otherwise rename them, or"
+            f"({some_names(absent)}), and has {len(unknown)} columns that the study did "
+            f"not ({some_names(unknown)}). If those are other things, delete them. Otherwise "
+            "rename them, or"
             f"{_map_them(card, table, also)}"
         )
     if absent and present:
@@ -126,7 +127,8 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
     if strange.any():
         row, text = _first(typed, strange)
         problem = (
-            f"training never had the code {text!r}, only {some_names(known or variable.levels or [])}. "
+            f"training never had the code {text!r}, only "
+            f"{some_names(known or variable.levels or [])}. "
             "Code the column as the study did, or map its codes with --columns. If the code is "
             f"new and the others are right, overrule this with --accept {typed.column.name}"
         )

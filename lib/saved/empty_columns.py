@@ -30,9 +30,9 @@ def check_empty_columns(
     if refused := [name for name in read if column_key(name) not in accepted]:
         raise InputError(
             f"{path}: empty in all {len(variables):,} rows, which is far more often than in "
-            f"training: {some_names(refused, 200)}. The model would read each blank as a value that was "
-            "not recorded, which changes the risk. If such a column was not collected, delete it. "
-            f"If its blanks are real, overrule this with --accept {refused[0]}"
+            f"training: {some_names(refused, 200)}. The model would read each blank as a value "
+            "that was not recorded, which changes the risk. If such a column was not collected, "
+            f"delete it. If its blanks are real, overrule this with --accept {refused[0]}"
         )
     kinds = {
         "Empty in every row": [name for name in empty if name not in odd],
