@@ -41,7 +41,7 @@ class ScaleNum(nn.Module):
         if self.norms is not None:
             logs = (logs - self.norms[analytes, 0]) / self.norms[analytes, 1]
         curves = torch.addcmul(self.shift, logs[:, None, None], self.slope).sigmoid()
-        return curves.sum(dim=1) - self.centre
+        return curves.sum(dim=1) - self.centre if self.centre else curves.sum(dim=1)
 
     def learn_norms(self, notes: Sequence[Note], patients: Array, min_patients: int) -> None:
         """Set the norms of the analytes that enough patients report to hide any one of them."""
@@ -77,8 +77,7 @@ class WindowAttention(nn.Module):
     def forward(self, table: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """The new vectors (values, size) and the weights (values, window, heads)."""
         wanted = batch.positions + self.steps  # (window, values)
-        note = torch.searchsorted(batch.offsets, batch.positions, right=True)
-        inside = wanted.clamp(batch.offsets.take(note - 1), batch.offsets.take(note) - 1)
+        inside = wanted.clamp(batch.firsts, batch.lasts)
         vectors = nn.functional.embedding(batch.rows.take(inside), table)
         numbers = vectors[self.before]
         key, value = self.key_and_value(vectors).chunk(2, dim=2)
@@ -116,7 +115,7 @@ class Embedding(nn.Module):
         words = self.words.weight.index_select(0, batch.words)
         if self.scalenum is None:
             return Vectors(words, words, None)
-        numbers = self.scalenum(batch.values, batch.words[batch.tags])
+        numbers = self.scalenum(batch.values, batch.words.take(batch.tags))
         if self.tagged:
             # On a GPU, `index_select` would add up a repeated row's gradients in any order.
             numbers = numbers + nn.functional.embedding(batch.tags, words)

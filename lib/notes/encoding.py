@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lib.base.arrays import Array
 from lib.notes.context import Context, Value
+from lib.notes.lanes import compiled
 from lib.notes.tokens import BOUNDARY, common_words, number_value, tokenise
 
 UNKNOWN, SMALL_NUMBER, LARGE_NUMBER = "_unk_", "_inum_", "_lgnum_"
@@ -94,24 +95,38 @@ class Batch(NamedTuple):
     positions: Tensor  # (values,) where each value is among the tokens
     values: Tensor  # (values,)
     tags: Tensor  # (values,) the row of each value's analyte tag
+    firsts: Tensor  # (values,) the first token of each value's note
+    lasts: Tensor  # (values,) and its last
 
     @classmethod
     def of(cls, notes: Sequence[Note], device: torch.device | str = "cpu") -> "Batch":
         each_ids, each_positions, each_values = zip(*notes, strict=True)
         offsets = np.array([0, *accumulate(map(len, each_ids))])
-        positions = np.concatenate(each_positions) + offsets[:-1].repeat([*map(len, each_values)])
-        words, rows = _renumber(np.concatenate(each_ids))
+        counts = np.array([*map(len, each_values)])
+        firsts, lasts = offsets[:-1].repeat(counts), offsets[1:].repeat(counts) - 1
+        positions = firsts + np.concatenate(each_positions)
+        rows = np.concatenate(each_ids)
+        words = _renumber(rows)
         tags = rows[positions]
         rows[positions] = np.arange(len(words), len(words) + len(positions))
         values = np.minimum(np.concatenate(each_values), LARGEST).astype(np.float32)
-        parts = words, rows, offsets, positions, values, tags
-        return cls(*(torch.as_tensor(part, device=device) for part in parts))
+        parts = words, rows, offsets, positions, values, tags, firsts, lasts
+        return cls(*(torch.from_numpy(part).to(device) for part in parts))
 
 
-def _renumber(ids: Array) -> tuple[Array, Array]:
-    """As `np.unique(ids, return_inverse=True)`, without sorting."""
-    rows = np.zeros(ids.max() + 1, np.int64)
-    rows[ids] = 1
-    (words,) = rows.nonzero()
-    rows[words] = np.arange(len(words))
-    return words, rows.take(ids)
+@compiled
+def _renumber(ids: Array) -> Array:
+    """The distinct ids in order. Each of `ids` is replaced by its place among those."""
+    highest = 0
+    for word in ids:
+        highest = max(highest, word)
+    places = np.zeros(highest + 1, np.int64)
+    for word in ids:
+        places[word] = 1
+    words, count = np.zeros(highest + 1, np.int64), 0
+    for word, present in enumerate(places):
+        words[count], places[word] = word, count
+        count += present
+    for at, word in enumerate(ids):
+        ids[at] = places[word]
+    return words[:count]

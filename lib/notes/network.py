@@ -110,7 +110,7 @@ class Trainer:
         self.gradient = self.words.new_zeros(sum(p.numel() for p in parameters))
         pieces = self.gradient.split([p.numel() for p in parameters])
         self.gradients = {p: piece.view_as(p) for p, piece in zip(parameters, pieces, strict=True)}
-        by_rate = defaultdict(list)
+        by_rate: dict[float, list[Tensor]] = defaultdict(list)
         for p in parameters:
             by_rate[self.word_learning_rate if p is self.words else self.learning_rate].append(p)
         # `torch.optim.Adam` would take a second to import the compiler, and a pass more to clip.
@@ -157,7 +157,7 @@ class Trainer:
             for rows, batch in network.batches(notes, step):
                 pooled = network.pool(batch)
                 kept = (self.rng.random(pooled.shape) >= self.dropout) * scale
-                log_odds = network.log_odds(pooled * pooled.new_tensor(kept))
+                log_odds = network.log_odds(pooled * torch.from_numpy(kept).to(pooled))
                 target = log_odds.new_tensor(labels[rows])
                 loss = binary_cross_entropy_with_logits(log_odds, target, reduction="sum")
                 loss.backward()

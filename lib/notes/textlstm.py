@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from sklearn.utils import gen_batches
 from torch import Tensor, nn
 
 from lib.base.arrays import Array
@@ -32,6 +33,7 @@ from lib.notes.lanes import (
 )
 
 PART_TOKENS = 48_000  # training keeps 4.6 kB for each, at the paper's size
+BLOCK_ROWS = 64
 
 
 class _Route(NamedTuple):
@@ -154,13 +156,35 @@ class _BestStates(torch.autograd.Function):
         return of_products, of_weights[..., :hidden].mT.flatten(0, 1), None, None
 
 
+class _Product(torch.autograd.Function):
+    """`a @ b`, for a tall `a` and a `b` of whole lanes, in blocks of rows that fit the cache."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
+        ctx.save_for_backward(a, b)
+        left, right, out = a.numpy(), padded(b.numpy()), empty(len(a), b.shape[1])
+        for rows in gen_batches(len(a), BLOCK_ROWS):
+            multiply(left[rows], right, out[rows], False)
+        return torch.from_numpy(out)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
+        a, b = (tensor.numpy() for tensor in ctx.saved_tensors)
+        of_out, turned = gradients[0].contiguous().numpy(), padded(b.T)
+        of_a, of_b = empty(len(a), whole(len(b))), zeros(*b.shape)
+        for rows in gen_batches(len(a), BLOCK_ROWS):
+            multiply(of_out[rows], turned, of_a[rows], False)
+            multiply(a[rows].T, of_out[rows], of_b, True)
+        return torch.from_numpy(of_a[:, : len(b)]), torch.from_numpy(of_b)
+
+
 def _products(lstm: nn.LSTM, table: Tensor) -> Tensor:
     """What each row of the table adds to the gates, biases included: (rows, 4, whole lanes)."""
     weights, _, *biases = lstm.parameters()
     both = torch.column_stack([weights, sum(biases)]).unflatten(0, (4, -1))
     both = nn.functional.pad(both, (0, 0, 0, whole(lstm.hidden_size) - lstm.hidden_size))
     with_ones = nn.functional.pad(table, (0, 1), value=1)
-    return (with_ones @ both.flatten(0, 1).T).unflatten(1, (4, -1))
+    return _Product.apply(with_ones, both.flatten(0, 1).T).unflatten(1, (4, -1))
 
 
 class TextLSTM(nn.Module):
