@@ -16,14 +16,7 @@ from lib.saved.validation import brier_difference
 from lib.stats import Z_95
 from lib.stats.calibration import SMALLEST_RISK, logistic_calibration
 from lib.stats.metrics import brier
-from lib.stats.verdicts import (
-    HIGHER,
-    LOWER,
-    MIN_EVENTS,
-    NO_CLEAR_DIFFERENCE,
-    TOO_FEW_EVENTS,
-    events_in,
-)
+from lib.stats.verdicts import events_in, judge_gap
 
 # With fewer, a slope's standard error is about as large as the faults that it is meant to mend.
 SLOPE_EVENTS = 100
@@ -49,13 +42,12 @@ class Update(NamedTuple):
         apparent = rows.assign(risk=self.line.apply(rows["risk"].to_numpy()))
         gap, _, upper, _ = brier_difference(held_out, rows)
         margin = np.hypot(upper - gap, Z_95 * (brier(held_out) - brier(apparent)))
-        verdict = NO_CLEAR_DIFFERENCE if abs(gap) <= margin else LOWER if gap < 0 else HIGHER
         return pd.Series(
             {
                 "Gap": gap,
                 "Gap lower": gap - margin,
                 "Gap upper": gap + margin,
-                "Verdict": verdict if events_in(rows) >= MIN_EVENTS else TOO_FEW_EVENTS,
+                "Verdict": judge_gap(gap - margin, gap + margin, events_in(rows)),
             }
         )
 
