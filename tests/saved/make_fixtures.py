@@ -1,8 +1,9 @@
-"""Write a tiny invented study, and a saved model of each class with its predictions.
+"""Write a tiny invented study, and saved models with their predictions.
 
     python tests/saved/make_fixtures.py
 
-The models pin format 1: once it is released, they must keep loading without being made again.
+The models pin the current format: once it is released, they must keep loading without being made
+again. Between them and the earlier formats' models, there is one of each class.
 """
 
 import warnings
@@ -13,13 +14,11 @@ import pandas as pd
 from scipy.special import expit
 
 from lib.saved.fit import fit_model
+from lib.saved.folder import FORMAT
 
 STUDY = Path(__file__).parent / "study"
-SAVED = Path(__file__).parent / "format-1"
-MODELS = [
-    *("uan-gvi", "uan-pn", "uan-distilled", "bayes-lr-mice", "xgboost", "spline-lr"),
-    *("textcnn-reader", "textlstm-basic", "labs-lr", "tfidf-lr", "combined"),
-]
+SAVED = Path(__file__).parent / f"format-{FORMAT}"
+MODELS = ["combined", "registry-blend", "uan-distilled", "xgboost", "tfidf-tuned"]
 
 
 def invent(rows=240):

@@ -13,7 +13,7 @@ from lib.saved import folder, load_model
 from lib.saved.packing import CLASSES
 
 SAVED = Path(__file__).parent / "format-1"
-EXPECTED = pd.read_csv(SAVED / "expected.csv", dtype={"id": str})
+FIXTURES = sorted(path.parent for path in SAVED.parent.glob("format-*/*/model.json"))
 
 
 @pytest.fixture
@@ -25,18 +25,19 @@ def contents(path):
     return {each.name: each.read_bytes() for each in path.iterdir()}
 
 
-@pytest.mark.parametrize("name", EXPECTED["model"].unique())
-def test_format_1_still_predicts_the_same_without_pickle(name, predict, new, monkeypatch):
-    predict(name, new)  # numba unpickles its own compiled code, once
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_each_format_still_predicts_the_same_without_pickle(path, predict, new, monkeypatch):
+    predict(load_model(path), new)  # numba unpickles its own compiled code, once
     for entry in ("load", "loads"):
         monkeypatch.setattr(pickle, entry, lambda *_, **__: pytest.fail("unpickled"))
-    expected = EXPECTED[EXPECTED["model"] == name].drop(columns="model").reset_index(drop=True)
-    pd.testing.assert_frame_equal(predict(name, new)[0], expected, rtol=1e-4)
+    expected = pd.read_csv(path.parent / "expected.csv", dtype={"id": str})
+    expected = expected[expected.pop("model") == path.name].reset_index(drop=True)
+    pd.testing.assert_frame_equal(predict(load_model(path), new)[0], expected, rtol=1e-4)
 
 
 def test_every_class_can_be_saved_and_has_a_fixture():
     assert {listing.estimator for listing in MODELS.values()} <= set(CLASSES.values())
-    manifests = "".join(path.read_text() for path in SAVED.glob("*/model.json"))
+    manifests = "".join((path / "model.json").read_text() for path in FIXTURES)
     assert [name for name in CLASSES if f'"class": "{name}"' not in manifests] == []
 
 
