@@ -80,7 +80,7 @@ def coverage(model, kind, seed):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", SmallCohortWarning)
-    cohorts = int(sys.argv[1]) if sys.argv[1:] else 30
+    cohorts = int(sys.argv[1]) if sys.argv[1:] else 20
     with threadpool_limits(1):
         for name, kind in KINDS.items():
             for model in (RegistryBlend(), SplineLogistic()):

@@ -7,11 +7,13 @@
 twice. PhysioNet gets repeated draws from set a, each scored on all of set b. The peers fit one
 outcome at a time, and ours all of a cohort's at once. Every setting is chosen on the training rows.
 Each fit's scores are kept in the folder RESULTS: delete a model's files there to run it again.
+The model `blend-without-privacy` shows what keeping small counts out of a saved model costs.
 """
 
 import copy
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -154,7 +156,8 @@ def risks_of(name, X, y, new, seed):
         return np.column_stack([PEERS[name](X, y[k].to_numpy(), new, seed) for k in y])
     from lib.registry.blend import RegistryBlend
 
-    return RegistryBlend(random_state=seed).fit(X, y).predict_proba(new)
+    least = {"registry-blend": 11, "blend-without-privacy": 1}[name]
+    return RegistryBlend(min_patients=least, random_state=seed).fit(X, y).predict_proba(new)
 
 
 def scores_of(name, folder, results):
@@ -175,6 +178,7 @@ def scores_of(name, folder, results):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The cohort is small")
     folder, results = map(Path, sys.argv[1:3])
     results.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):

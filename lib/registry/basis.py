@@ -33,12 +33,13 @@ class SplineBasis:
     flagged: Array
     centre: Array
     curved: bool = True
+    scale: Array | float = 1.0  # of each term
 
     @classmethod
     def learn(
         cls, design: Array, flagged: Array, groups: Array, least: int, straight: bool
     ) -> "SplineBasis":
-        """Scores are normal scores or, if `straight`, the standardised values themselves."""
+        """Scores are normal scores or, if `straight`, the values, with every term standardised."""
         knots, scores = [], []
         for column in design.T:
             places, score = place_knots(column, 9, groups, least)
@@ -53,6 +54,8 @@ class SplineBasis:
         raw = basis._raw(sample, np.zeros(sample.shape, bool))
         raw[:, np.isnan(raw).all(axis=0)] = 0
         basis.centre = np.array([0, *(coarse_mean(term, least) for term in raw.T[1:])])
+        if straight:
+            basis.scale = np.array([1, *(max(coarse_sd(term, least), 0.05) for term in raw.T[1:])])
         return basis
 
     @cached_property
@@ -102,5 +105,5 @@ class SplineBasis:
         terms = np.empty((len(design), len(self.centre)), np.float32)
         for rows in blocks(len(design)):
             centred = self._raw(design[rows], unknown[rows]) - self.centre.astype(np.float32)
-            terms[rows] = np.where(np.isnan(centred), 0, centred)
+            terms[rows] = np.where(np.isnan(centred), 0, centred / np.float32(self.scale))
         return terms

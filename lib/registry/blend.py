@@ -22,7 +22,7 @@ MEMBERS = ("Ridge", "Splines", "Network")
 _FEWEST_EVENTS = 20  # for trees to find anything that the regressions do not
 _LEAST_WEIGHT = 0.1  # that makes the network worth training
 _MOST_VARIABLES = 150  # that the network sees
-_MISFIT = 2.5  # chosen on simulated cohorts, for intervals that hold 95% of true risks
+_MISFIT = 2.0  # chosen on simulated cohorts, for intervals that hold 95% of true risks
 _WEIGHT_SD = 0.2  # of each weight about its prior
 
 
@@ -77,7 +77,7 @@ class RegistryBlend(RegistryModel):
         members, found = np.stack(held_out), []
         for k, label in enumerate(labels.T):
             # The more events there are, the more the network is likely to add.
-            share = np.interp(events[k], [0, 400], [0.4, 0.6]) * (len(members) == 3)
+            share = np.interp(events[k], [0, 400], [0.3, 0.6]) * (len(members) == 3)
             prior = np.array([(1 - share) / 2, (1 - share) / 2, share])[: len(members)]
             found.append(teacher.blend_weights(members[..., k].T, label, prior, _WEIGHT_SD))
         self.shares_, self.shifts_ = np.transpose(found)[:-1], np.transpose(found)[-1]

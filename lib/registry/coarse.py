@@ -54,14 +54,15 @@ def place_knots(
     if groups is not None and groups.max() + 1 < len(groups):
         column = column[~pd.DataFrame({"patient": groups, "value": column}).duplicated()]
     seen = np.sort(column[~np.isnan(column)])
+    if len(seen) <= least:
+        return np.zeros(1, np.float32), np.zeros(1, np.float32)
     distinct, holders = np.unique(seen, return_counts=True)
-    if len(distinct) <= 2 or np.isin(distinct, np.arange(min(count, 64))).all():  # flags, grades
-        knots = distinct[holders >= least] if holders.max() >= least else np.zeros(1, np.float32)
+    is_grade = len(distinct) <= 2 or np.isin(distinct, np.arange(count)).all()
+    if is_grade and holders[holders < least].sum() < least:
+        knots = distinct[holders >= least]
         seen = seen.clip(knots[0], knots[-1])
         scores = (knots - coarse_mean(seen, least)) / max(coarse_sd(seen, least), 0.5)
         return knots, scores.astype(np.float32)
-    if len(seen) <= least:
-        return np.zeros(1, np.float32), np.zeros(1, np.float32)
     tail = np.clip(least / len(seen), 0.001, 0.5)
     places = ndtr(np.linspace(ndtri(tail), -ndtri(tail), count)) * (len(seen) - 1)
     knots = np.unique([_round_knot(seen, round(place), least) for place in places])

@@ -186,7 +186,9 @@ def _doubted(penalties: Array, weights: Array, kinds: Array) -> Array:
     A penalty that rests on few well-determined weights may be far too strong.
     """
     determined = penalties * np.bincount(kinds, weights**2, minlength=5)
-    return penalties * np.exp(-np.sqrt(2 / (determined + 1)))
+    # Many weights that are each barely determined say little about their spread.
+    information = determined**2 / np.bincount(kinds, minlength=5).clip(1)
+    return penalties * np.exp(-np.sqrt(2 / (information + 5)))
 
 
 def _precision(terms: Array, weights: Array, penalties: Array, steps: Array) -> Factors:

@@ -44,6 +44,12 @@ def test_no_knot_is_a_value_of_few_patients(kind, rows):
         assert knots.tolist() == [0] or ((counts == 0) | (counts >= 11)).all()
 
 
+def test_a_count_with_no_common_value_keeps_its_range():
+    knots, _ = place_knots(np.arange(200, dtype=np.float32) % 50, 63)
+    assert knots[0] < 5
+    assert knots[-1] > 44
+
+
 def test_knots_are_still_near_the_quantiles():
     column = np.random.default_rng(0).normal(65, 10, 5000).astype(np.float32)
     knots, scores = place_knots(column, 9)
