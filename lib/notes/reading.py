@@ -19,7 +19,7 @@ from lib.base.arrays import Array
 
 DATE, NEGATED = "_date_", "¬"
 NEGATION_REACH = 8  # words
-CHARACTERS_AT_ONCE = 12_000_000
+CHARACTERS_AT_ONCE = 6_000_000
 
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
