@@ -34,7 +34,7 @@ def newton_step(
 
     def loss(size: float) -> float:
         fit = cross_entropy(log_odds + size * change, labels)
-        return fit + penalties @ (weights + size * step) ** 2 / 2
+        return fit + float(penalties @ (weights + size * step) ** 2) / 2
 
     size, before = 1.0, loss(0.0)
     while loss(size) > before + 0.01:

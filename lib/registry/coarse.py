@@ -11,7 +11,7 @@ from lib.base.arrays import Array
 from lib.privacy import MIN_PATIENTS
 
 
-def round_to(values: Array, step: Array | float) -> Array:
+def round_to(values: Array | float, step: Array | float) -> Array:
     """To the nearest multiple of `step`. A step of zero leaves them as they are."""
     return np.where(step > 0, np.round(values / np.where(step > 0, step, 1)) * step, values)
 
@@ -29,9 +29,11 @@ def coarse_mean(column: Array, least: int = MIN_PATIENTS) -> float:
     [0, 22, 100]
     """
     seen = column[~np.isnan(column)].astype(float)
+    if len(seen) < least:
+        return 0.0
     mean, gap = seen.mean(), grain(seen)
     # Steps start from the nearer end, so that the rarer value's count is the round one.
-    end = min(seen.min(), seen.max(), key=lambda end: abs(end - mean))
+    end = seen.min() if mean - seen.min() <= seen.max() - mean else seen.max()
     start = round_to(end, 10 ** np.floor(np.log10(gap))) if gap else end
     return float(start + round_to(mean - start, least * gap / len(seen)))
 

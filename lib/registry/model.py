@@ -1,6 +1,6 @@
 """What every model of a table of variables shares: how it reads rows, and which it can score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from multiprocessing import parent_process
 from threading import current_thread, main_thread
@@ -25,7 +25,7 @@ NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 WEIGHTS /= WEIGHTS.sum()
 
 
-def progress(steps: Sequence[Any], what: str) -> Iterable[Any]:
+def progress(steps: Iterable[Any], what: str) -> Iterable[Any]:
     """A bar for work that lasts, on a terminal, and not from a build's workers."""
     in_worker = parent_process() is not None or current_thread() is not main_thread()
     return tqdm(steps, what, delay=2, disable=in_worker or None, leave=False)
@@ -55,7 +55,7 @@ class RegistryModel(RiskModel):
         if isinstance(X, pd.DataFrame) and X.columns.equals(data.columns):
             self.feature_names_in_ = np.array(self._columns, dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         return self
 
     @property
