@@ -1,12 +1,16 @@
 """What the endpoint says besides the risk."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
 from scipy.special import logit
 
+from lib.data.study import Filter
 from lib.web.app import make_app
+from lib.web.calculator import Calculator
 
 NOTE = "Patient is frail and was seen today. Creatinine 1.0."
 
@@ -125,6 +129,15 @@ def test_patients_whom_the_model_is_not_for_get_no_risk(ask, models):
     death, dialysis = ask("form", {"age": 70, "dialysis": "yes"})["risks"]
     assert death["risk"] and (dialysis["risk"], dialysis["lower"]) == (None, None)
     assert ask("form", {"age": 70, "dialysis": "no"})["risks"][1]["risk"]
+
+
+def test_an_entry_outside_the_studys_filter_is_an_error_at_its_field(models):
+    card = models["form"].card
+    registry = card.registry.model_copy(update={"include": {"AGE": Filter(min=50)}})
+    model = replace(models["form"], card=card.model_copy(update={"registry": registry}))
+    errors = Calculator(model).assess({"age": 49}, "")["errors"]
+    assert errors == {"age": "This model is only for patients whose Age is 50 or more."}
+    assert Calculator(model).assess({"age": 50}, "")["risks"]
 
 
 def test_a_model_that_needs_every_field_says_what_to_use(ask):
