@@ -141,9 +141,9 @@ def test_a_draft_in_another_folder_finds_its_table(riskbook, tmp_path, monkeypat
     assert status == 2 and "may hold your edits" in message
 
 
-@pytest.mark.parametrize("name", ["spline-lr", "tfidf-lr"])
+@pytest.mark.parametrize("name", ["format-1/spline-lr", "format-2/combined"])
 def test_predict_imports_only_what_its_model_needs(name):
     code = "import sys; from lib.saved import load_model as m; m(sys.argv[1]).predict(sys.argv[2])"
     code += "; print({'torch', 'xgboost', 'matplotlib', 'fastapi', 'numba'} & set(sys.modules))"
-    command = [sys.executable, "-W", "ignore", "-c", code, SAVED / name, STUDY / "new.csv"]
+    command = [sys.executable, "-W", "ignore", "-c", code, SAVED.parent / name, STUDY / "new.csv"]
     assert subprocess.check_output(command, text=True) == "set()\n"

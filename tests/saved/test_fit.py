@@ -78,7 +78,8 @@ def test_the_default_is_the_recommended_model(fit, keys, name):
 
 def test_epochs_without_a_model_train_a_network(fit):
     assert fit(epochs=1, registry=None).card.model == "textcnn-reader"
-    assert fit(epochs=1, notes=None).estimator.network_.epochs == 1
+    blend = fit(epochs=1, notes=None).estimator
+    assert blend.epochs == 1 and blend.has_attention
 
 
 def test_examples_are_the_studys_or_made_of_quartiles(fit):
