@@ -53,6 +53,12 @@ class Factors:
         terms = terms.astype(float)
         return terms**2 @ (1 / self.rest) - ((terms @ self._explained) ** 2).sum(axis=1)
 
+    def mean_inverse_form(self, covariance: "Factors") -> Array:
+        """Each term's share of `inverse_form`, on average over rows with this covariance."""
+        loadings, rest, explained = covariance.loadings, covariance.rest, self._explained
+        product = loadings @ (loadings.T @ explained) + rest[:, None] * explained
+        return ((loadings**2).sum(axis=1) + rest) / self.rest - (explained * product).sum(axis=1)
+
 
 class Averager:
     """Takes centred terms as jointly normal, to say what the known ones imply for the others.

@@ -129,7 +129,16 @@ class SplineLogistic(RegistryModel):
             moments[0, part] = terms @ self.weights_.T
             for k, precision in enumerate(self.precisions_ if intervals else []):
                 moments[2, part, k] = precision.inverse_form(terms)
+        if intervals and self.averages:
+            moments[2] += rows.unknown @ self._unlearned_by_variable()
         return moments
+
+    def _unlearned_by_variable(self) -> Array:
+        """(variables, outcomes): an unknown variable's weights are in doubt, as its value is."""
+        averager, variables = self.averager_, len(self.schema_.names)
+        shares = [each.mean_inverse_form(averager.covariance) for each in self.precisions_]
+        sums = [np.bincount(averager.owners[1:], each[1:], variables) for each in shares]
+        return np.transpose(sums).clip(0)
 
     def _risk_log_odds(self, rows: Rows) -> Array:
         return mean_log_odds(*self.posterior(rows, intervals=False)[:2])

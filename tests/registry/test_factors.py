@@ -36,3 +36,10 @@ def test_few_terms_are_kept_exactly_and_the_inverse_is_right():
         Factors.exactly(moments).inverse_form(terms),
         np.diag(terms @ np.linalg.inv(moments) @ terms.T),
     )
+
+
+def test_the_terms_shares_are_the_diagonal_of_the_inverse_times_the_covariance():
+    rng = np.random.default_rng(0)
+    precision, covariance = (Factors(rng.normal(size=(8, 3)), rng.uniform(1, 2, 8)) for _ in "ab")
+    expected = np.diag(np.linalg.solve(matrix_of(precision), matrix_of(covariance)))
+    np.testing.assert_allclose(precision.mean_inverse_form(covariance), expected)
