@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from lib.data.cohort import Cohort, Dataset
 from lib.data.load import load_section
-from lib.data.outcomes import source_columns
-from lib.data.problems import Problem, Problems, noting, refuse
+from lib.data.outcomes import non_events, source_columns
+from lib.data.problems import Problem, Problems, noting, refuse, some
 from lib.data.selection import Selection, select
 from lib.data.study import Notes, Registry, Study
 from lib.data.suspects.columns import gives_away
 from lib.data.suspects.names import timing_by_name
-from lib.data.suspects.notes import cut_short, telling_phrase
+from lib.data.suspects.notes import cut_short, telling_phrase, without_words
 from lib.data.suspects.rows import repeated_patients
 from lib.data.table import column_key, found_in
 from lib.errors import InputError
@@ -45,7 +45,7 @@ def _sound_section(study: Study, section: Registry | Notes) -> Dataset:
         selections = select(section, problems)
         problems += _shared_patients(section, selections)
         dataset = load_section(study, section, selections, problems)
-        problems += _few_events(dataset.development)
+        problems += _few_events(dataset.development, selections["development"])
         if isinstance(section, Notes):
             problems += _of_notes(section, dataset)
         else:
@@ -79,17 +79,20 @@ def _shared_patients(
             yield Problem("overlap", section.patient, problem, fix, cohort="external")
 
 
-def _few_events(cohort: Cohort) -> Iterator[Problem]:
+def _few_events(cohort: Cohort, rows: Selection) -> Iterator[Problem]:
     for outcome, labels in cohort.outcomes.items():
         if (count := rarer_class(cohort, str(outcome))) < MIN_EVENTS:
             side = "with" if labels.mean() <= 0.5 else "without"
+            fix = "Remove the outcome, join it to others with `any_of`, or add rows"
+            if (source := rows.sources.get(str(outcome))) and source.positive and not labels.any():
+                fix = f"Correct its `positive`: it holds {some(non_events(rows.table, source))}"
             yield Problem(
                 # A fold with no event has no AUC, whatever the user accepts.
                 "few_events" if count >= FOLDS else None,
                 str(outcome),
                 f"has too few events for {FOLDS} folds: {count} patients {side} the outcome, and "
                 f"{MIN_EVENTS} are needed",
-                "Remove the outcome, join it to others with `any_of`, or add rows",
+                fix,
             )
 
 
@@ -113,4 +116,4 @@ def _of_predictors(study: Study, section: Registry, cohort: Cohort) -> Iterator[
 def _of_notes(section: Notes, dataset: Dataset) -> Iterator[Problem]:
     notes, labels = dataset.development.data["text"], dataset.development.outcomes.iloc[:, 0]
     yield from filter(None, [telling_phrase(section.text, notes, labels)])
-    yield from filter(None, [cut_short(section.text, notes)])
+    yield from filter(None, [cut_short(section.text, notes), without_words(section.text, notes)])

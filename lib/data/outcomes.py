@@ -17,12 +17,18 @@ from lib.data.yaml_keys import flow
 from lib.errors import InputError
 
 _NOT_KNOWN = re.compile(
-    r"\W+|unk|nk|n/k|n/?d|n\.a\.?|nr|dk|ni|nask|asku|navu|tb[cd]|l?tfu|lfu|\.[a-z]|#.*"
-    r"|.*\b(un(known|clear|certain|sure|available|recorded|determined|traced|specified)|lost|missing"
-    r"|loss to|pending|withdr[ae]wn?|indeterminate|refused|declined|no (data|info\w*|follow\w*)"
-    r"|(not|don.?t) (yet )?(known?|recorded|available|applicable|assessed|documented|stated|done"
-    r"|reported|followed|evaluable|collected)|unbekannt|inconnue?|desconocid[oa]|onbekend)\b.*"
+    r"\W+|(u|uk|unkn?|n[./]?[kdr]|n\.a|dk|ni|nask|asku|navu|tb[cd]|l?tfu?|lfu)\.?|\.[a-z]|#.*"
+    r"|.*\b(un(kn?ow?n|clear|certain|sure|available|recorded|determined|trace\w+|specified"
+    r"|reachable|contactable|confirmed|verified)|lost\w*|missing|loss to|pending|awaited"
+    r"|withdr[ae]w\w*|indeterminate|refused|declined|emigrated|moved|drop(ped)?.?out|unable to"
+    r"|no.?(data|info\w*|follow\w*|records?|answer|response|reply|contact)"
+    r"|(not|don.?t).?(yet )?(known?|recorded|available|applicable|assessed|documented|stated|done"
+    r"|reported|followed|evaluable|collected|found|contact\w+|reached|traced|sure|specified)"
+    r"|unbekannt|inconnue?|desconocid[oa]|onbekend)\b.*"
 )
+_DEAD = re.compile(r"dead|died|death|deceased|expired")
+# What databases and spreadsheets write where there is no date.
+_NO_DATE = re.compile(r"\b(0000|0001|1753|1899|1900|2999|9999)(\b|t)|[a-z](1900|9999)\b", re.I)
 _MOST_LISTED = 30
 
 
@@ -134,7 +140,7 @@ def _flags(values: list[str], outcome: Outcome) -> Array:
     """1 or 0 for each value, or NaN where the outcome does not say."""
     negative = among(values, outcome.negative) == 1
     if outcome.date_recorded:
-        flags = np.array([1 if looks_like_date(v) or _is_day(v) else np.nan for v in values])
+        flags = np.array([1 if _is_date(value) else np.nan for value in values])
     elif outcome.positive:
         flags = np.where(among(values, outcome.positive), 1, np.nan if outcome.negative else 0)
     else:
@@ -142,8 +148,10 @@ def _flags(values: list[str], outcome: Outcome) -> Array:
     return np.where(negative, 0.0, flags)
 
 
-def _is_day(value: str) -> bool:
-    """Spreadsheets count days from 1900."""
+def _is_date(value: str) -> bool:
+    """A real date, or a spreadsheet's count of days from 1900."""
+    if looks_like_date(value):
+        return not _NO_DATE.search(value.partition(":")[0])
     return bool(re.fullmatch(r"[2-5]\d{4}([.,]\d+)?", value))
 
 
@@ -160,7 +168,7 @@ def _read_flags(table: Table, outcome: Outcome) -> Array:
 
 
 def _unlike_non_events(values: list[str], flags: Array) -> Array:
-    """Words and codes for "not known", and any word among numbers."""
+    """Words and codes for "not known", any word among numbers, and another word for the event."""
     others = flags == 0
     numbers = np.array([bool(decimal_marks(value)) for value in values], dtype=bool)
     words = ~numbers & np.isnan(to_flags(values))
@@ -168,7 +176,12 @@ def _unlike_non_events(values: list[str], flags: Array) -> Array:
     # Among causes 1 to 9, or hours 1 to 200, a 9 or a 99 is a value like the others.
     amounts = np.array([int(v) if v.isdecimal() else np.nan for v in map(plain_spelling, values)])
     unknown &= ~(amounts < np.max(amounts[~unknown & (amounts >= 0)], initial=0) + 4)
-    return others & (unknown | (words & numbers.any()))
+    return others & (unknown | (words & numbers.any()) | _same_as_events(values, flags))
+
+
+def _same_as_events(values: list[str], flags: Array) -> Array:
+    dead = np.array([bool(_DEAD.fullmatch(value.lower())) for value in values], dtype=bool)
+    return dead & (dead & (flags == 1)).any()
 
 
 def _guess(column: Column, outcome: Outcome, flags: Array) -> Outcome:
@@ -178,18 +191,21 @@ def _guess(column: Column, outcome: Outcome, flags: Array) -> Outcome:
     dates = np.array([looks_like_date(value) for value in values], dtype=bool)
     keys: dict[str, object] = {}
     if outcome.date_recorded or (not outcome.positive and dates[~unknown].sum() > len(dates) / 2):
-        negative = (to_flags(values) == 0) | (flags == 0)
+        no_date = dates & ~np.array([_is_date(value) for value in values], dtype=bool)
+        negative = (to_flags(values) == 0) | (flags == 0) | no_date
         unknown = open_ & ~dates & ~negative
         keys["date_recorded"] = True
     else:
         numbers = np.array([bool(decimal_marks(value)) for value in values], dtype=bool)
         if outcome.positive or {0, 1} <= set(flags):
             unknown |= open_ & (~numbers | bool(outcome.positive))
-        negative = flags == 0
+        negative, alike = flags == 0, open_ & _same_as_events(values, flags)
+        unknown &= ~alike
         if not (negative.any() or outcome.positive or unknown.all()):
             usual = values[np.argmax(column.counts * ~unknown)]
             negative = among(values, [usual]) == 1
-        keys["positive"] = outcome.positive or _distinct(values, ~negative & ~unknown)
+        events = alike if outcome.positive else ~negative & ~unknown
+        keys["positive"] = outcome.positive + _distinct(values, events)
     keys["negative"] = list(dict.fromkeys(outcome.negative + _distinct(values, negative)))
     keys["unknown"] = outcome.unknown + _distinct(values, unknown)
     return outcome.model_copy(update=keys)

@@ -102,6 +102,12 @@ def _eligible(path: Path, section: Registry | Notes, cohort: str, problems: Prob
     for name, wanted in section.include.items():
         with noting(problems):
             passed = passes(rows.table, name, wanted, section.variable(name))
+            if not (passed == 1).any():
+                held = some(rows.table.column(name).values) or "nothing"
+                raise InputError(
+                    f"{path}: no rows are left at the step 'Included by {name}'. Check `include`: "
+                    f"the column holds {held}."
+                )
             rows = rows.keep(f"Included by {name}", passed == 1)
     settled = {}
     for name, source in sources(section.outcomes).items():
@@ -150,7 +156,9 @@ def patients_of(table: Table, name: str | None, ids: pd.Series) -> pd.Series:
     if name is None or name not in table:
         return ids
     patients = table.text(name).str.strip()
-    patients = patients.groupby(patients.str.lower()).transform("first")
+    # pandas writes 7.0 for 7 in a column with gaps, and tables get joined.
+    keys = patients.str.lower().str.removesuffix(".0")
+    patients = patients.groupby(keys).transform("first")
     # A row with no patient stands alone, and its id must not be taken for another's number.
     return patients.mask(table.column(name).codes < 0, "id " + ids)
 

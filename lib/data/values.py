@@ -32,7 +32,7 @@ _WRITTEN_WITH = {
 # Only known units: "3a" and "2VD" are categories.
 _UNIT = re.compile(
     r"%|percent|°?[cf]|[kmun]?g|lbs?|[cm]?m[23]?|in|[dm]?l|cc|fl|pg|mmhg|kpa|cmh2o|bpm|m?s|sec"
-    r"|mins?|h|hrs?|days?|weeks?|months?|y|yrs?|years?|units?|iu|[mu]?mol|meq"
+    r"|mins?|h|hrs?|days?|weeks?|months?|y|yrs?|years?|units?|iu|[mu]?mol|meq|mcg"
     r"|(x?10[\^e*]?\d+|[a-z]*)/(1[.,]73)?[a-z][a-z\d/.,]*"
 )
 _UNIT_SPELLINGS = {"percent": "%", "lbs": "lb", "sec": "s", "cc": "ml", "°c": "c", "°f": "f"}
@@ -130,6 +130,8 @@ def split_measurement(value: str, unit: str | None = None) -> tuple[str, str, st
     """
     if not _PLAIN.fullmatch(value) and (found := _MEASUREMENT.fullmatch(value)):
         key = unit_key(found["unit"])
+        if key == "+" and not found["limit"]:  # 90+, as ages are often given
+            return "≥", found["number"], ""
         if key in ("", unit_key(unit or "")) or _UNIT.fullmatch(key):
             return found["limit"] or "", found["number"], found["unit"]
     return "", value, ""

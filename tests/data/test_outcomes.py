@@ -45,6 +45,10 @@ def test_values(read, values, keys, expected):
         ([1, 0, -1], {"positive": 1}),
         (["Dead", "Alive", "Not known"], {"positive": "dead"}),
         (["Dead", "Alive", "LTFU"], {"positive": "dead"}),
+        (["Dead", "Alive", "LostToFollowUp"], {"positive": "dead"}),
+        (["Dead", "Alive", "untraceable"], {"positive": "dead"}),
+        (["Dead", "Alive", "no record"], {"positive": "dead"}),
+        (["Y", "N", "U"], {"positive": "Y"}),
         (["Dead", "Alive", "lost_to_follow_up"], {"positive": "dead"}),
         (["Dead", "Alive", "Rehab"], {"positive": "dead", "negative": "alive"}),
         (["2024-01-31", "", "pending"], {"date_recorded": True}),
@@ -53,6 +57,21 @@ def test_values(read, values, keys, expected):
 def test_a_doubtful_value_is_never_a_non_event(read, values, keys):
     with pytest.raises(InputError, match=rf"(?s)row 4: '{values[2]}'.*unknown: \[\"?{values[2]}"):
         read(values, **keys)
+
+
+def test_another_word_for_the_event_is_not_a_non_event(read):
+    with pytest.raises(InputError, match=r"positive: \[dead, Deceased\], negative: \[Alive\]}"):
+        read(["Dead", "Alive", "Deceased"], positive="dead")
+
+
+@pytest.mark.parametrize(
+    "nothing", ["9999-12-31", "0000-00-00", "01/01/1900", "1899-12-30 00:00:00", "01JAN1900"]
+)
+def test_a_date_that_stands_for_none_is_not_an_event(read, nothing):
+    values = ["2024-01-31 19:00", "", nothing]
+    with pytest.raises(InputError, match=rf'negative: \["{nothing}"\]'):
+        read(values, date_recorded=True)
+    assert read(values, date_recorded=True, negative=nothing)[0].tolist() == [1, 0, 0]
 
 
 def test_non_events_are_listed(read):

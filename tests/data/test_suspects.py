@@ -109,6 +109,9 @@ def test_a_declared_range_vouches_for_a_slip_but_not_for_a_code():
             "CPB time, XClampTm, bypass_minutes, intraop_rbc, Duration of surgery, PerfusTm",
         ),
         ("after", "ICUHours, icu_los, vent_hrs, LOS, Days in hospital, postOpCreat, Reintubated"),
+        ("during", "TimeOnBypass, minutes_on_pump, aox_time, OR_minutes, skin_to_skin"),
+        ("after", "ICUInHrs, lengthofstay, PostCreat, cicu_hours, prbc_units, inotrope_hours"),
+        (None, "sts_mortality, euroscore_mortality, new_patient, postcode, ccu, inotropes"),
         (None, "preop_ventilation, Previous bypass, ventricular_rate, post_im, New York class"),
         (
             None,
@@ -225,3 +228,62 @@ def test_notes_that_are_cut_short():
     assert not beyond_the_papers_networks(notes)
     assert "3,000 tokens" in beyond_the_papers_networks(notes * 8)[0]
     assert "without spaces" in beyond_the_papers_networks(pd.Series(["患者胸痛三天。"]))[0]
+
+
+def test_a_phrase_that_only_survivors_have_gives_away_the_outcome():
+    labels = pd.Series(ROWS % 5 == 0, name="death").astype(int)
+    notes = pd.Series(np.where((ROWS % 5 > 0) & (ROWS % 3 > 0), "Seen. Discharged.", "Seen."))
+    assert "'discharged' is in 0%" in telling_phrase("text", notes, labels).problem
+
+
+def test_notes_whose_letters_were_lost(frame, study_of):
+    notes = frame.assign(text=[f"{'??? ' * (row % 40)}?? 1.{row}" for row in ROWS])
+    with pytest.raises(InputError, match="more question marks than letters"):
+        require_sound(study_of(notes, text="text"))
+
+
+def test_an_age_of_zero_is_a_code_only_among_adults():
+    (problem,) = odd_numbers("age", np.where(ROWS < 6, 0.0, 40 + ROWS % 45))
+    assert problem.keys == {"missing": ["0"]}
+    assert not odd_numbers("age", ROWS % 17.0)
+
+
+def test_one_nine_among_yes_and_no_is_a_code():
+    (problem,) = odd_numbers("diabetes", np.where(ROWS == 0, 9.0, ROWS % 2))
+    assert problem.keys == {"missing": ["9"]}
+
+
+def test_a_date_of_birth_can_show_that_patients_repeat(frame, study_of):
+    people = frame.assign(born=pd.date_range("1940", periods=300, freq="37D"))
+    visits = pd.concat([people] * 3).assign(id=range(900), creatinine=np.arange(900) % 97 + 50.5)
+    with pytest.raises(InputError, match="'born' seems to mark patients: 300 in 900"):
+        require_sound(study_of(visits, exclude=["born"]))
+
+
+def test_one_copy_is_found_where_chance_could_not_make_it(frame, study_of):
+    rng = np.random.default_rng(1)
+    wide = frame.assign(weight=rng.normal(80, 12, 300).round(1), ef=rng.integers(20, 70, 300))
+    with pytest.raises(InputError, match="1 row copied from earlier ones: 302"):
+        require_sound(study_of(pd.concat([wide, wide[:1].assign(id="new")])))
+
+
+def test_a_value_that_no_row_has_is_answered_with_those_that_they_have(frame, study_of):
+    labelled = frame.assign(death=frame["death"].map({0: "Alive", 1: "Dead"}))
+    with pytest.raises(InputError, match=r"Correct its `positive`: it holds '(Alive|Dead)'"):
+        require_sound(study_of(labelled, outcomes=[{"name": "death", "positive": 2}]))
+    with pytest.raises(InputError, match=r"Check `include`: the column holds .*'CABG'"):
+        require_sound(study_of(frame, include={"operation": 1}))
+
+
+def test_an_age_of_90_plus_is_a_limit(frame, study_of):
+    table = frame.assign(age=frame["age"].astype(str).mask(ROWS < 9, "90+"))
+    with pytest.raises(InputError, match=r"(?s)'90\+' is a limit.*at_limit: true"):
+        require_sound(study_of(table))
+    study = study_of(table, variables={"age": {"at_limit": True}})
+    assert require_sound(study)["registry"].development.data["age"][0] == 90
+
+
+def test_a_patient_number_may_have_gained_a_decimal(frame, study_of):
+    table = frame.assign(mrn=[f"{row // 2}{'.0' * (row % 2)}" for row in ROWS])
+    cohort = require_sound(study_of(table, patient="mrn"))["registry"].development
+    assert cohort.patients.nunique() == 150

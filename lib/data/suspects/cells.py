@@ -6,7 +6,7 @@ from lib.base.arrays import Array
 from lib.data.problems import Problem, rows_of, said_of, some
 from lib.data.study import Variable
 from lib.data.table import Column
-from lib.data.values import Unreadable, to_flags, to_measurements
+from lib.data.values import Unreadable, split_measurement, to_flags, to_measurements
 from lib.data.variables import parse_values, settle
 
 _MOST_CODES = 20
@@ -33,7 +33,7 @@ def unreadable(column: Column, declared: Variable) -> list[Problem]:
     limits = [
         place
         for place, value in enumerate(values)
-        if value[0] in "<>≤≥" and not np.isnan(numbers[place])
+        if split_measurement(value, variable.unit)[0] and not np.isnan(numbers[place])
     ]
     if limits and not variable.at_limit:
         problem = said_of([values[place] for place in limits], "is a limit", "are limits")

@@ -27,23 +27,28 @@ _SCORE = re.compile(
 )
 _BEFORE = re.compile(
     r"\b(pre|pre ?op\w*|prior|prev\w*|past|before|history|hx|baseline|planned|expected|predicted"
-    r"|family|risk|score|on admission|at admission|chronic|home)\b"
+    r"|family|risk|(euro)?score|sts mortality|on admission|at admission|chronic|home)\b"
 )
 _SPAN = r"(time|times|duration|length|min|mins|minutes|h|hr|hrs|hours?|days?|nights)"
 _DURING = re.compile(
     r"\b(intra ?op\w*|cardiopleg\w*|dhca|circ\w* arrest|blood loss|ebl|xct|cpbt)\b|clamp"
-    rf"|\b(cpb|ecc|bypass|pump|perfus\w*|acc|axc|ischa?emi\w*|op|operat\w*|surg\w*|procedure|theatre"
-    rf"|ana?esth\w*) ?(?!day\b|hour\b|h\b)({_SPAN}|tm)\b(?! of day)"
+    rf"|\bskin to skin\b|^or {_SPAN}\b|\b{_SPAN} ?(on|of|in) ?(cpb|ecc|bypass|pump|theatre)\b"
+    rf"|\b(cpb|ecc|bypass|pump|perfus\w*|acc|axc|ao ?x|ischa?emi\w*|op|operat\w*|surg\w*"
+    rf"|procedure|theatre|ana?esth\w*) ?(?!day\b|hour\b|h\b)({_SPAN}|tm)\b(?! of day)"
     r"|\b(duration|length) of (the )?(operation|surgery|bypass|cpb|procedure|ana?esthesia)\b"
 )
+_UNIT = r"([cs]?icu|itu|ccu|hdu|intensive care( unit)?|hosp\w*)"
+_SUPPORT = r"(vent|ventilat\w*|intub\w*|inotrop\w*)"
 _AFTER = re.compile(
-    r"\b(post ?(op\w*|surg\w*|proc\w*)|after (surgery|op\w*)|pod ?\d+|los|stay|discharg\w+ \w+"
-    r"|at discharge|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*"
+    r"\b(post ?(op\w*|surg\w*|proc\w*)|post creat\w*|creat\w* post|poaf"
+    r"|after (surgery|op\w*)|pod ?\d+|los|(lengthof)?stay|discharg\w+ \w+|disposition"
+    r"|at discharge|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*|re ?op\w* (for )?bleed\w*"
+    r"|chest tube|p?rbcs? units|prolonged vent|mv (hours|hrs|days)"
     r"|return to (theatre|or|icu)|transfus\w*|drain\w*"
     r"|delirium|survival|follow ?up|fu ?(time|yrs|years|days)|death|died|dead|mortality"
-    r"|new (?!york)\w+|ventilation)\b|^((any|major) )?complications?$"
-    rf"|\b(icu|itu|intensive care( unit)?|hosp\w*|vent|ventilat\w*|intub\w*) ?(los|{_SPAN})\b"
-    rf"|\b{_SPAN} (in|on|of) (the )?(icu|itu|intensive care|hosp\w*|vent|ventilat\w*)\b"
+    r"|new (?!york|patient)\w+|ventilation)\b|^((any|major) )?complications?$"
+    rf"|\b({_UNIT}|{_SUPPORT}) ?(in |total )?(los|{_SPAN})\b"
+    rf"|\b{_SPAN} ?(in|on|of) ?(the )?({_UNIT}|{_SUPPORT})\b"
     rf"|\b{_SPAN} (icu|itu|vent|ventilated)\b"
 )
 

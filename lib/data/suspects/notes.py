@@ -16,7 +16,8 @@ _LONGEST = 20_000
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _DEATH = re.compile(
-    r"died|dead|deceased|expired|autopsy|post ?mortem|mortuary|coroner|passed away|of death"
+    r"died|dead|deceased|expired|autopsy|post ?mortem|mortuary|morgue|coroner|passed away"
+    r"|of death|death certificate|rip|bereavement|condolences"
 )
 
 
@@ -31,7 +32,9 @@ def telling_phrase(name: str, notes: pd.Series, labels: pd.Series) -> Problem | 
         if count >= 5:
             hits, false = with_event[phrase] / len(events), without[phrase] / len(others)
             enough = 0.1 if _DEATH.fullmatch(phrase) else 0.5
-            if abs(hits - false) > 0.8 or (hits >= enough and false <= min(0.01, hits / 30)):
+            only_with = hits >= enough and false <= min(0.01, hits / 30)
+            only_without = false >= 0.5 and hits <= 0.01 and len(events) >= 30
+            if abs(hits - false) > 0.8 or only_with or only_without:
                 death = bool(_DEATH.fullmatch(phrase))
                 found.append((not death, -abs(hits - false), " " in phrase, false > hits, phrase))
     if not found:
@@ -59,6 +62,15 @@ def cut_short(name: str, notes: pd.Series) -> Problem | None:
         f"seems to be cut short: {share:.0%} of the notes stop at {lengths.max():,} characters"
     )
     return Problem("unread_notes", name, problem, "Export the notes whole")
+
+
+def without_words(name: str, notes: pd.Series) -> Problem | None:
+    """An export in an encoding that lacks the script writes a question mark for each letter."""
+    sample = "".join(note[:500] for note in _sample(notes))
+    if sample.count("?") + sample.count("\ufffd") <= sum(map(str.isalpha, sample)):
+        return None
+    problem = "has more question marks than letters"
+    return Problem("unread_notes", name, problem, "Export the notes again, as UTF-8")
 
 
 def beyond_the_papers_networks(notes: pd.Series) -> list[str]:

@@ -39,7 +39,9 @@ def odd_numbers(name: str, values: Array, has_range: bool = False) -> list[Probl
         return []
     measure = " ".join(_FILLER.sub("", words(name)).split())
     codes = _codes(distinct, counts)
-    if _NEVER_ZERO.fullmatch(measure) and not has_range and len(distinct) > 10:
+    # Only among adults is an age of 0 no age.
+    adults = measure == "age" and not ((distinct > 0) & (distinct < 14)).any()
+    if (adults or _NEVER_ZERO.fullmatch(measure)) and not has_range and len(distinct) > 10:
         codes |= distinct == 0
     groups = _far_groups(values[np.isin(values, distinct[~codes])])
     for group in groups:
@@ -119,7 +121,7 @@ def _codes(distinct: Array, counts: Array) -> Array:
             codes[place] = (low >= 0 and not runs_on) or low - value > high - low
         elif value < 10:
             heaped = 9 in distinct and count >= rest_counts[-1]
-            codes[place] = is_scale and count >= 3 and gap >= (2 if heaped else 4)
+            codes[place] = is_scale and (gap >= 6 or (count >= 3 and gap >= (2 if heaped else 4)))
         else:
             # A long tail may end in 99 by chance, but not in several of them, nor in 999.
             apart = gap > (high - low) * (0.25 if count >= 3 else 1 if value > 100 else 3)

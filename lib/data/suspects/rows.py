@@ -83,10 +83,11 @@ def _beyond_chance(table: Table, id: str | None) -> bool:
     whole = weights @ codes
     alike, rows = _pairs(whole), codes.shape[1]
     chances = np.array([_chance(column) for column in codes])
-    # In a narrow table a few alike rows prove little, and without measurements nor do many.
-    if len(codes) < 20 and ((chances < 0.1).sum() < 2 or alike < max(2, rows / 100 if id else 0)):
-        return False
     expected = rows * (rows - 1) / 2 * chances.prod()
+    # In a narrow table a few alike rows prove little, and without measurements nor do many.
+    few = alike < max(2, rows / 100 if id else 0) and expected > 1e-4
+    if len(codes) < 20 and ((chances < 0.1).sum() < 2 or few):
+        return False
     for place in np.flatnonzero(chances < (0.2 if (chances < 0.2).sum() > 1 else 0.9)):
         near = _pairs(whole - weights[place] * codes[place]) - alike
         expected = max(expected, near * chances[place] / (1 - chances[place]))
@@ -106,11 +107,12 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
     for place, name in enumerate(names):
         rows = np.flatnonzero(codes[place] >= 0)
         _, first, groups = np.unique(codes[place, rows], return_index=True, return_inverse=True)
-        if not _FEWEST_PATIENTS <= len(first) < len(rows) or looks_like_date(values[place][0]):
+        if not _FEWEST_PATIENTS <= len(first) < len(rows):
             continue
         if named_like_measurement(name) and not named_like_key(name, 1):
             continue
         is_key = all(re.fullmatch(r"(?![-+]?\d*[.,]\d*[1-9]).{1,64}", v) for v in values[place])
+        is_key &= not looks_like_date(values[place][0])
         share = len(first) / len(rows)
         named = named_like_key(name, share)
         kept = _kept_within(codes, rows, rows[first], groups)
