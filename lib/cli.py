@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 
 StudyFile = Annotated[Path | None, Argument(help="A study file. Default: the mock study.")]
-TableFile = Annotated[Path, Argument(help="A CSV, TSV, Excel or Parquet file.")]
+TableFile = Annotated[Path, Argument(help="A CSV, Excel, Parquet, Stata, SPSS or SAS file.")]
 DataDir = Annotated[
     Path | None, Option(help="The base for relative paths. Default: the study file's folder.")
 ]
@@ -208,7 +208,7 @@ def labs(
 
     check_out(out, [table, study])
     reader = LabReader(load_study(study).analytes if study else None)
-    rows = read_table(table, [id, text], merge_records=False)
+    rows = read_table(table, [id, text], notes=text)
     rows.require("--id", [id])
     rows.require("--text", [text])
     for remark in rows.remarks:

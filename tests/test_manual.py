@@ -1,5 +1,6 @@
 """The manual's snippets, run as they are written."""
 
+import io
 import os
 import re
 import shutil
@@ -61,13 +62,15 @@ def test_from_a_published_export_to_a_validated_model(public_data, tmp_path):
     study["registry"]["variables"] |= edits.pop("variables")
     study["registry"] |= edits
     (tmp_path / "study.yml").write_text(yaml.safe_dump(study))
-    done = shell(check + fit_and_predict + validate)
+    done = shell(check + fit_and_predict)
     assert done.returncode == 0, done.stderr
     assert re.search(r"The 20 predictors.*In hospital mortality +1 +4\n", done.stdout, re.DOTALL)
     risks = pd.read_csv(tmp_path / "risks.csv").dropna()
     assert risks["id"].nunique() >= 299
     assert risks["risk"].between(risks["lower"], risks["upper"]).all()
-    measures = pd.read_csv(tmp_path / "measures.csv")
+    done = shell(validate)
+    assert done.returncode == 0, done.stderr
+    measures = pd.read_csv(io.StringIO(done.stdout))
     assert set(measures["model"]) == {"model", "score", "model minus score"}
     assert (tmp_path / "validation/html/index.html").exists()
     assert (tmp_path / "model-updated").is_dir()

@@ -48,7 +48,10 @@ def load_map(path: Path | str) -> dict[str, Source]:
     path = Path(path).expanduser()
     keys = read_yaml(path, "columns map", "riskbook predict")
     given = {name: source for name, source in keys.items() if source not in (None, "")}
-    sources = _Map.from_keys({"columns": given}, path).columns
+    try:
+        sources = _Map.from_keys({"columns": given}, path).columns
+    except InputError as error:
+        raise InputError(str(error).replace("key `columns.", "key `")) from None
     names = [column_key(name) for name in sources]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{path} maps {twice[0]!r} twice. Remove one.")
@@ -60,14 +63,15 @@ def read_mapped(
     columns: Path | str | None,
     expect: Iterable[str | None] = (),
     missing: Sequence[str] = (),
-    merge_records: bool = True,
+    notes: str | None = None,
 ) -> Table:
     """`read_table`, then the map in the file `columns`, if there is one. `expect` has our names."""
     if columns is None:
-        return read_table(rows, expect, missing, merge_records)
+        return read_table(rows, expect, missing, notes)
     theirs = {column_key(name): each.column or name for name, each in load_map(columns).items()}
     expect = [theirs.get(column_key(name), name) for name in expect if name]
-    return apply_map(read_table(rows, expect, missing, merge_records), columns)
+    notes = notes and theirs.get(column_key(notes), notes)
+    return apply_map(read_table(rows, expect, missing, notes), columns)
 
 
 def apply_map(table: Table, path: Path | str) -> Table:
@@ -75,6 +79,11 @@ def apply_map(table: Table, path: Path | str) -> Table:
     sources, mapped, errors = load_map(path), {}, []
     for name, source in sources.items():
         try:
+            if name in table and (source.column or name) not in table:
+                raise InputError(
+                    f"{table.path} has no column {source.column!r}, but has {name!r}. In {path}, "
+                    "each line starts with the study's name, and the table's follows."
+                )
             table.require(Path(path).name, [source.column or name])
             mapped[name] = _converted(table, source.column or name, source, path)
         except InputError as error:
@@ -120,7 +129,7 @@ def _multiplied(column: Column, factor: float, fix: str) -> list[str]:
     def numbers(values: list[str]) -> Array:
         return parse(values, "number", decimal=column.table.decimal, at_limit=True)
 
-    column.read(numbers, fix)
+    column.refuse_two_readings(column.read(numbers, fix))
     texts = []
     for value, number in zip(column.values, numbers(column.values) * factor, strict=True):
         # Three decimals could be taken for a thousands separator.

@@ -51,12 +51,12 @@ def read_table(
     rows: Rows,
     expect: Iterable[str | None] = (),
     missing: Sequence[str] = (),
-    merge_records: bool = True,
+    notes: str | None = None,
 ) -> Table:
     """Read a table. Columns that you `expect` help to find its sheet and its header row.
 
-    A REDCap record's rows become one, unless `merge_records` is false or you expect a column
-    that tells them apart.
+    A REDCap record's rows become one or, given the column of its `notes`, one for each note. They
+    stay as they are if you expect a column that tells them apart.
     """
     path = path_of(rows)
     keys = {column_key(name) for name in expect if name}
@@ -88,7 +88,7 @@ def read_table(
         ambiguous=ambiguous,
         aside=aside,
     )
-    return redcap.read_records(table, keys, merge_records)
+    return redcap.read_records(table, keys, notes)
 
 
 def _read_grid(rows: Rows, path: Path, keys: set[str]) -> Grid:

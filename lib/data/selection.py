@@ -134,7 +134,7 @@ def _read(path: Path, section: Registry | Notes, external: bool) -> Table:
     outcomes = source_columns(section.outcomes)
     expected = [section.id, text, *outcomes, *section.include]
     columns = section.external_columns if external else None
-    table = read_mapped(path, columns, expected, section.missing, merge_records=not note_date)
+    table = read_mapped(path, columns, expected, section.missing, notes=note_date and text)
     named: dict[str, list[Any]] = {"text": [text], "include": list(section.include)}
     if not external:
         named["include"] += [name for outcome in section.outcomes for name in outcome.include]

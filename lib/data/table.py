@@ -14,6 +14,8 @@ from lib.base.arrays import Array
 from lib.data.values import USUAL_MISSING, ZERO_FRACTION, Unreadable, column_key, plain_spelling
 from lib.errors import InputError
 
+_TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
+
 
 def _plain_numbers(keys: pd.Index, mark: str) -> Array:
     """NaN unless a key can only be a number: 0999 may be a code, and 999,000 is not 999."""
@@ -148,3 +150,11 @@ class Column:
             raise self.table.error(self.name, row, f"{value!r} {problem}") from None
         nothing = np.array([None]).astype(parsed.dtype)
         return np.append(parsed, nothing)[self.codes]
+
+    def refuse_two_readings(self, numbers: Array) -> None:
+        """1.234 is over a thousand only by what other rows show, on which no risk may rest."""
+        for code in np.unique(self.codes[np.abs(numbers) >= 1000]):
+            if _TWO_READINGS.match(text := self.values[code]):
+                row = self.table.cells.index[np.argmax(self.codes == code)]
+                fix = "Write numbers with no thousands separator"
+                raise self.table.error(self.name, row, f"{text!r} can be read in two ways. {fix}")

@@ -20,7 +20,7 @@ ZERO_FRACTION = r"^(-?\d+)[.,]0{1,2}$"
 _ZERO_FRACTION = re.compile(ZERO_FRACTION)
 _YES = re.compile(r"y|yes|t|true|checked|1([.,]0*)?(e[-+]?0+)?")
 _NO = re.compile(r"n|no|f|false|unchecked|0([.,]0*)?(e[-+]?0+)?")
-_PLAIN = re.compile(r"[-+0-9.eE]*")
+_PLAIN = re.compile(r"[-0-9.eE]*(?:(?<=[eE])\+[-0-9.eE]*)*")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _WRITTEN_WITH = {
     mark: re.compile(

@@ -76,8 +76,7 @@ def settle(column: Column, declared: Variable, patients: Array | None) -> Variab
     )
     found: dict[str, Any] = {"type": kind, "label": declared.label or column.name}
     if kind == "number" and not declared.unit:
-        units = (split_measurement(value)[2] for value in column.values[:1000])
-        found["unit"] = next(filter(None, units), None)
+        found["unit"] = unit_in_cells(column)
     if kind in ("category", "ordered"):
         levels = declared.levels or _commonest_spellings(column)
         if patients is not None:
@@ -88,6 +87,11 @@ def settle(column: Column, declared: Variable, patients: Array | None) -> Variab
             labels = declared.codes.items()
             found["codes"] = {code: text if text in levels else POOLED for code, text in labels}
     return declared.model_copy(update=found)
+
+
+def unit_in_cells(column: Column) -> str | None:
+    units = (split_measurement(value)[2] for value in column.values[:1000])
+    return next(filter(None, units), None)
 
 
 def labelled(values: list[str], variable: Variable) -> list[str]:

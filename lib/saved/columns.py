@@ -3,21 +3,23 @@
 import difflib
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lib.base.arrays import Array
-from lib.data.column_map import draft_map
+from lib.data.column_map import draft_map, load_map
+from lib.data.problems import some
 from lib.data.study import Variable
 from lib.data.suspects.columns import unit_shift
 from lib.data.table import Table, column_key
-from lib.data.variables import POOLED, Typed, read_column
+from lib.data.variables import POOLED, Typed, read_column, unit_in_cells
 from lib.errors import InputError
 from lib.saved.card import Card, VariableCard, column_digest
 from lib.saved.findings import Findings, some_names
 
-_TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
+_CODE_FOR_NONE = re.compile(r"-[1-9]|-?(9+|99+[78]|888+|9+\.9+)")
 
 
 def check_header(
@@ -54,6 +56,18 @@ def check_header(
             found.messages.append(f"{table.path}: Column {guess!r} is ignored. Is it {name!r}?")
 
 
+def check_map(card: Card, table: Table, columns: Path | str, also: Collection[str]) -> None:
+    """A misspelt name would leave its variable out, as if it had not been collected."""
+    known = {*card.study_columns, *map(column_digest, [*_roles(card, table), *also])}
+    unknown = [name for name in load_map(columns) if column_digest(name) not in known]
+    absent = [name for name in card.variables if name not in table]
+    if unknown and absent:
+        raise InputError(
+            f"{columns} maps {some_names(unknown)}, which the model does not know. Correct the "
+            f"name, or delete the line. The table still lacks {some_names(absent)}."
+        )
+
+
 def _map_them(card: Card, table: Table, also: Mapping[str, Variable]) -> str:
     others = [card.tables[0].id, card.notes.text if card.notes else None]
     wanted = {name: Variable() for name in others if name} | card.variables
@@ -78,7 +92,7 @@ def read_variables(
             continue
         try:
             typed = read_column(table, name, variable, fix=", or leave the cell blank")
-            _refuse_two_readings(typed, variable)
+            typed.column.refuse_two_readings(typed.as_read)
             if column_key(name) not in accepted:
                 _refuse_other_coding(typed, variable)
                 _refuse_other_unit(typed, variable)
@@ -86,7 +100,7 @@ def read_variables(
             problems.append(str(error))
         else:
             data[name] = typed.values
-            _remark(typed, variable, found)
+            _remark(typed, variable, found, column_key(name) in accepted)
     if problems:
         raise InputError("\n".join(problems))
     return data
@@ -98,21 +112,6 @@ def _first(typed: Typed, rows: Array) -> tuple[int, str]:
     return column.table.cells.index[place], column.values[column.codes[place]][:40]
 
 
-def _refuse_two_readings(typed: Typed, variable: VariableCard) -> None:
-    """1.234 is over a thousand only by the evidence of other rows, on which no risk may rest."""
-    large = np.abs(typed.as_read) >= 1000
-    if variable.type != "number" or not large.any():
-        return
-    column = typed.column
-    doubtful = [
-        code for code in np.unique(column.codes[large]) if _TWO_READINGS.match(column.values[code])
-    ]
-    if doubtful:
-        row, text = _first(typed, np.isin(column.codes, doubtful))
-        problem = f"{text!r} can be read in two ways. Write numbers with no thousands separator"
-        raise column.table.error(column.name, row, problem)
-
-
 def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
     """Under another coding, the cells that hold a known code are misread too."""
     recorded = typed.column.codes >= 0
@@ -122,7 +121,10 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
         strange = recorded & ~np.isin(typed.as_read, variable.seen)
         known = [f"{code:g}" for code in variable.seen]
     unseen = recorded & np.isnan(typed.as_read)
-    if unseen.sum() >= 10 and unseen.sum() > recorded.sum() / 2:
+    # A few codes among words would otherwise be pooled with the rare categories.
+    recoded = unseen.any() and all(map(str.isdecimal, typed.column.values))
+    recoded = recoded and not any(level.isdecimal() for level in variable.levels or [])
+    if recoded or (unseen.sum() >= 10 and unseen.sum() > recorded.sum() / 2):
         strange = unseen
     if strange.any():
         row, text = _first(typed, strange)
@@ -147,13 +149,15 @@ def _refuse_other_unit(typed: Typed, variable: VariableCard) -> None:
         )
 
 
-def _remark(typed: Typed, variable: VariableCard, found: Findings) -> None:
+def _remark(typed: Typed, variable: VariableCard, found: Findings, accepted: bool) -> None:
     column, values = typed.column, typed.as_read
     place = f"{column.table.path}: Column {column.name!r}"
     if column.missing_codes:
         found.messages.append(
             f"{place}: blank, as they hold a missing code: {column.missing_codes:,}."
         )
+    if variable.type == "number" and not variable.unit and (unit := unit_in_cells(column)):
+        found.messages.append(f"{place} is in {unit}. Check that: the model's unit is not known.")
     unseen = (column.codes >= 0) & np.isnan(values)
     if unseen.any():
         row, text = _first(typed, unseen)
@@ -169,7 +173,14 @@ def _remark(typed: Typed, variable: VariableCard, found: Findings) -> None:
     if (outside := (values < low) | (values > high)).any():
         found.no_risk[f"{column.name!r} is outside its range, {low:g} to {high:g}"] = outside
     low, high = variable.usual or (-np.inf, np.inf)
-    if (far := ((values < low) | (values > high)) & ~outside).any():
+    far = ((values < low) | (values > high)) & ~outside
+    codes = [code for code in np.unique(values[far]) if _CODE_FOR_NONE.fullmatch(f"{code:.10g}")]
+    if codes and not accepted:
+        reason = f"{column.name!r} is {some(codes)}, which may be a code for not recorded"
+        fix = f"leave the cell blank, or overrule this with --accept {column.name}"
+        found.no_risk[f"{reason} ({fix})"] = np.isin(values, codes)
+        far &= ~np.isin(values, codes)
+    if far.any():
         found.messages.append(
             f"{place}: values kept though far from those in training: {far.sum():,}, the first in "
             f"row {_first(typed, far)[0]}. Check them and their unit."

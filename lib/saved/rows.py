@@ -17,8 +17,8 @@ from lib.data.study import Variable
 from lib.data.table import Table
 from lib.errors import InputError
 from lib.saved.card import Card, NotesCard
-from lib.saved.columns import check_header, read_variables
-from lib.saved.findings import Findings, some_ids
+from lib.saved.columns import check_header, check_map, read_variables
+from lib.saved.findings import Findings, some_ids, some_names
 from lib.saved.inclusion import Inclusion
 
 
@@ -58,6 +58,8 @@ def read_rows(card: Card, given: Rows, given_notes: Rows | None, reading: Readin
         raise InputError(f"--notes is for the combined model. For {card.model}, give {wanted}.")
     found, accepted = Findings(), reading.accepted
     table = _open(card, given, reading, found, for_notes=given_notes is None)
+    if reading.columns:
+        check_map(card, table, reading.columns, reading.also)
     if card.registry:
         check_header(card, table, reading.also, found, notes_will_do=given_notes is None)
     ids, table, notes = _patients(card, table, given_notes, found)
@@ -81,9 +83,9 @@ def _blanked(table: Table, rows: Array) -> Table:
 def _open(card: Card, given: Rows, reading: Reading, found: Findings, for_notes: bool) -> Table:
     expected = [*(each.id for each in card.tables), card.notes.text if card.notes else None]
     # A record's several notes must stay apart, to be chosen among by date.
-    merge = not (card.notes and card.notes.note_date and for_notes)
+    notes = card.notes.text if card.notes and card.notes.note_date and for_notes else None
     expected += [*card.variables, *reading.also]
-    table = read_mapped(given, reading.columns, expected, card.tables[0].missing, merge)
+    table = read_mapped(given, reading.columns, expected, card.tables[0].missing, notes)
     remarks = list(table.remarks)
     if len(table.hidden_rows):
         remarks.append(
@@ -119,8 +121,11 @@ def _patients(
         return ids, table, _joined(ids, table, note_ids, notes, found)
     if not card.notes or (card.registry and card.notes.text not in table):
         return _ids(keys, table, found), table, None
-    if any(name in table for name in card.variables):
-        _ids(keys, table, Findings())  # refuses a repeated id, whose rows may hold other values
+    if names := [name for name in card.variables if name in table]:
+        key = [name for name in keys if name in table][:1]
+        again = pd.DataFrame({name: table.text(name) for name in key + names}).duplicated()
+        # An id may have several notes, but not several values of a variable.
+        _ids(keys, table.take(~again.to_numpy()), Findings())
     ids, table = _one_note_each(card.notes, keys, table, found)
     return ids, table, table
 
@@ -129,7 +134,11 @@ def _one_note_each(
     columns: NotesCard, keys: list[str], table: Table, found: Findings
 ) -> tuple[pd.Series, Table]:
     """Where the study chose among notes by date, so does this. An id may be left with none."""
-    table.require("text", [columns.text])
+    if columns.text not in table:
+        raise InputError(
+            f"{table.path} has no column {columns.text!r}, from which the model reads notes. "
+            f"Rename the one that holds them. Its columns are: {some_names(list(table.cells))}."
+        )
     dated = columns.note_date in table and columns.date in table
     ids = _ids(keys, table, found, unique=not dated)
     if not (dated and columns.date and columns.note_date):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from lib.data.read import Rows
 from lib.data.study import Score
+from lib.data.suspects.rows import copied_rows
 from lib.errors import InputError
 from lib.privacy import show_share
 from lib.saved.card import MOCK_WARNING, Card
@@ -87,6 +88,9 @@ def validate(
     # What a row without a risk holds is no reason to refuse the others.
     cells = new.table.take(scored)
     labels = read_labels(card, cells, messages)
+    key = next((each.id for each in card.tables if each.id in cells), None)
+    if card.registry and (copied := copied_rows(cells, key)):
+        messages.append(f"{cells.path} {copied.problem}. Copies make the intervals too narrow.")
     patients = read_patients(card, cells, new.ids[scored], messages)
     score, scores = read_score(card, cells, messages)
     risks = model.score(new)["risk"].to_numpy().reshape(len(scored), -1)[scored]

@@ -185,3 +185,57 @@ def test_hidden_rows_are_reported(saved, new, tmp_path):
 def test_a_redcap_export_is_scored_by_record(saved, new):
     table = new.rename(columns={"id": "record_id"}).assign(redcap_event_name="baseline")
     assert saved("xgboost").read(table).ids.tolist() == ["9", "007", "3"]
+
+
+@pytest.mark.parametrize("code", ["9999", "-9", "-99", "9999.9"])
+def test_a_code_for_not_recorded_is_not_scored_as_a_measurement(fit, predict, new, code):
+    model, table = fit("spline-lr"), new.assign(creatinine=["70", code, "99"])
+    risks, messages = predict(model, table)
+    assert with_risk(risks) == ["9", "3"]
+    assert f"'creatinine' is {code}, which may be a code" in messages
+    assert len(with_risk(predict(model, table, accept=["creatinine"])[0])) == 3
+
+
+def test_codes_in_place_of_words_are_not_pooled(predict, new):
+    with pytest.raises(InputError, match="never had the code '1'"):
+        predict("spline-lr", new.assign(operation=["1", "2", "1"]))
+
+
+def test_a_unit_that_the_model_cannot_confirm_is_reported(fit, predict, new):
+    _, messages = predict(
+        fit("spline-lr", registry={"variables": {"icu_hours": {"timing": "after"}}}),
+        new.assign(age="60 months"),
+    )
+    assert "'age' is in months" in messages
+
+
+@pytest.mark.parametrize(
+    ("lines", "problem"),
+    [
+        ("creatinine: {column: Krea, factor: 0.1}", "'1.234' can be read in two ways"),
+        ("renal: Krea", "maps renal, which the model does not know.*lacks creatinine"),
+        ("Krea: creatinine", "starts with the study's name"),
+        ("creatinine: {column: Krea, factor: 1/2}", "key `creatinine.factor`"),
+    ],
+)
+def test_mistakes_with_a_map(predict, new, tmp_path, lines, problem):
+    (tmp_path / "map.yml").write_text(lines)
+    table = new.drop(columns="creatinine").assign(Krea=["1.234", "800,5", "700"])
+    with pytest.raises(InputError, match=problem):
+        predict("spline-lr", table, columns=tmp_path / "map.yml")
+
+
+def test_a_redcap_records_latest_note_is_scored_with_its_variables(fit, patients, predict, new):
+    dated = patients.assign(surgery="2024-03-10", written="2024-03-08")
+    notes = {"id": "id", "text": "note", "outcome": "death", "date": "surgery"}
+    registry = {"exclude": ["note", "surgery", "written"]}
+    model = fit(
+        "combined", None, registry, dated, notes=notes | {"note_date": "written", "patient": "mrn"}
+    )
+    new = new.assign(note=patients["note"][:3], surgery="2024-03-10", written="2024-03-08")
+    form = new.drop(columns=["note", "written"])
+    before = new[["id", "note", "written"]].assign(redcap_repeat_instance=1)
+    after = before.assign(note="Died.", written="2024-03-15", redcap_repeat_instance=2)
+    risks, _ = predict(model, pd.concat([form, before, after]))
+    assert risks["risk"].notna().all()
+    pd.testing.assert_frame_equal(risks, predict(model, new)[0])

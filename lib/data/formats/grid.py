@@ -90,7 +90,7 @@ def collect(path: Path, header: Row, header_row: int, rows: Iterable[Row]) -> Gr
         if not any(map(str.strip, row)):
             continue
         if len(row) != width:
-            if FOOTER.fullmatch(",".join(row)):
+            if FOOTER.fullmatch(",".join(row)) or re.fullmatch(r"-+(\+-+)+", row[0]):  # psql's rule
                 continue
             raise InputError(
                 f"{path}, row {number} does not have the header's {width} cells, but "

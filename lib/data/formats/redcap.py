@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lib.data.formats.grid import some_names
-from lib.data.table import Table, column_key
+from lib.data.table import Table, column_key, found_in
 from lib.data.values import USUAL_MISSING
 from lib.errors import InputError
 
@@ -20,8 +20,11 @@ _STATUSES = {"", "0", "1", "2", "Incomplete", "Unverified", "Complete"}
 _ARM = r"(?i)_arm_\d+\w?$| \(arm \d+.*\)$"
 
 
-def read_records(table: Table, keys: set[str], merge: bool) -> Table:
-    """One row for each record. A study that names an event or repeat column picks its own rows."""
+def read_records(table: Table, keys: set[str], notes: str | None) -> Table:
+    """One row for each record or, given their column, for each of its `notes`.
+
+    A study that names an event or repeat column picks its own rows.
+    """
     names = {column_key(name): name for name in [*table.cells, *table.ambiguous]}
     if not any(map(_SIGNS.fullmatch, names)):
         return table
@@ -32,8 +35,11 @@ def read_records(table: Table, keys: set[str], merge: bool) -> Table:
     if record is None or record not in table.cells:
         return table
     records = table.cells[record].str.strip()
-    if layout and merge and not records.is_unique and not keys & set(map(column_key, layout)):
-        table = _merge(table, record, layout)
+    if layout and not records.is_unique and not keys & set(map(column_key, layout)):
+        if notes and notes in table:
+            table = _row_for_each_note(table, record, layout, notes)
+        else:
+            table = _merge(table, record, layout)
     own = [names[key] for key in names if key not in keys and _is_bookkeeping(table, names[key])]
     own += layout
     blank = pd.Series("", table.cells.index, dtype="str")
@@ -59,6 +65,35 @@ def _is_bookkeeping(table: Table, name: str) -> bool:
     values = set(table.cells[name].unique())
     # A question such as revascularisation_complete holds only 0 and 1.
     return values <= _STATUSES and not values <= {"", "0", "1"}
+
+
+def _row_for_each_note(table: Table, record: str, layout: list[str], notes: str) -> Table:
+    """A note's row gains what the record's other forms hold, such as the date and the outcome."""
+    has_note = ~_blank(table.text(notes))
+    for name in (name for name in _INSTRUMENT if name in table):
+        # An empty note has a date too, which must not pass to the others.
+        form = table.text(name)
+        has_note |= found_in(form, form[has_note]) & ~_blank(form)
+    if has_note.all():
+        return table
+    forms = _merge(table.take(~has_note.to_numpy()), record, layout)
+    ids = table.ids(record, unique=False)
+    kept = has_note | ~(found_in(ids, ids[has_note]) | ids.duplicated())
+    shared = forms.cells.set_axis(forms.ids(record)).reindex(ids[kept], fill_value="")
+    own = table.cells.loc[kept, shared.columns]
+    cells = own.mask(own.apply(_blank), shared.set_axis(own.index))
+    remark = f"REDCap's rows without a note are merged into those of the same {record!r} with one."
+    return replace(
+        table,
+        cells=cells,
+        ambiguous=forms.ambiguous,
+        hidden_rows=cells.index.intersection(list(table.hidden_rows)).tolist(),
+        remarks=[*table.remarks, remark],
+    )
+
+
+def _blank(cells: pd.Series) -> pd.Series:
+    return cells.str.strip().str.lower().isin(USUAL_MISSING)
 
 
 def _merge(table: Table, record: str, layout: list[str]) -> Table:
@@ -87,7 +122,7 @@ def _merge(table: Table, record: str, layout: list[str]) -> Table:
             ambiguous[name] = (
                 f"{problem}, in rows told apart by {some_names(layout)}. Add it to `exclude`, "
                 f"keep one row for each record with `include: {{{layout[0]}: ...}}`, or export "
-                "it from one event."
+                "it from one event. Several notes for a record need `date` and `note_date`."
             )
     hidden = pd.Series(ids.index.isin(table.hidden_rows)).groupby(records).mean().to_numpy()
     if (hidden % 1).any():

@@ -1,5 +1,6 @@
 import pytest
 
+from lib.data.load import load_notes
 from lib.data.read import read_table
 from lib.errors import InputError
 
@@ -39,9 +40,8 @@ def test_a_record_has_one_row_and_a_column_with_several_values_is_named(save, ex
             table.column(name)
 
 
-@pytest.mark.parametrize("how", [{"expect": ["redcap_event_name"]}, {"merge_records": False}])
-def test_the_rows_can_be_kept_apart(save, how):
-    table = read_table(save(RAW), **how)
+def test_the_rows_can_be_kept_apart(save):
+    table = read_table(save(RAW), ["redcap_event_name"])
     assert (len(table), table.key) == (6, None)
     assert table.text("redcap_event_name").iloc[-1] == "day30_arm_2"
 
@@ -54,3 +54,17 @@ def test_rows_are_not_merged_by_a_first_column_that_is_no_id(save):
 def test_other_tables_are_left_alone(save):
     assert len(read_table(save("id,event_name,x\n1,a,1\n1,b,\n"))) == 2
     assert "graft_complete" in read_table(save("record_id,graft_complete\n1,0\n2,1\n")).cells
+
+
+def test_a_records_dated_notes_share_its_date_and_outcome(study_of):
+    table = (
+        "record_id,redcap_repeat_instrument,redcap_repeat_instance,surgery,death,written,note\n"
+        "1,,,2024-03-10,1,,\n1,notes,1,,,2024-03-01,early\n1,notes,2,,,2024-03-08,latest\n"
+        "1,notes,3,,,2024-03-15,after\n2,,,2024-03-05,0,,\n2,notes,1,,,2024-03-01,only\n"
+        "3,,,2024-03-05,0,,\n2,notes,2,,,2024-02-28,\n2,notes,3,,,2024-02-27,NA\n"
+    )
+    study = study_of(table, id="record_id", text="note", date="surgery", note_date="written")
+    cohort = load_notes(study).development
+    assert cohort.ids.tolist() == ["1", "2"]
+    assert cohort.data["text"].tolist() == ["latest", "only"]
+    assert cohort.outcomes["death"].tolist() == [1, 0]
