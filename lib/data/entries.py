@@ -9,8 +9,8 @@ import pandas as pd
 
 from lib.data.study import Variable
 from lib.data.table import column_key
-from lib.data.values import USUAL_MISSING, Unreadable, parse
-from lib.data.variables import as_column, labelled
+from lib.data.values import USUAL_MISSING, Unreadable
+from lib.data.variables import as_column, parse_values
 from lib.errors import InputError
 
 
@@ -42,13 +42,14 @@ def parse_entries(
 
 
 def _value(text: str, variable: Variable) -> float:
-    texts, unit = labelled([text], variable), variable.unit
+    unit = variable.unit
     try:
-        value = parse(texts, variable.type, variable.levels, ".", unit, variable.at_limit)[0]
+        value = parse_values([text], variable)[0]
     except Unreadable as error:
-        raise InputError(f"{text[:40]!r} {error.problem}.") from None
+        problem = error.problem.removesuffix(". Convert the column to one unit")
+        raise InputError(f"{text[:40]!r} {problem}.") from None
     if math.isnan(value):
-        raise InputError(f"Choose one of: {', '.join(variable.levels or [])}.")
+        raise InputError(f"Choose one of: {', '.join(variable.levels or ['yes', 'no'])}.")
     low, high = variable.range or (value, value)
     if not low <= value <= high:
         raise InputError(f"Enter a value from {low:g} to {high:g} {unit or ''}".rstrip() + ".")

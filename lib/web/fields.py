@@ -11,7 +11,7 @@ from lib.data.entries import parse_entries
 from lib.data.filters import passes_typed
 from lib.data.study import Filter
 from lib.data.table import column_key
-from lib.data.values import Unreadable, to_numbers, unit_key
+from lib.data.values import Unreadable, split_measurement, to_numbers, unit_key
 from lib.notes.labs import Lab
 from lib.notes.labs.analytes import load_analytes
 from lib.saved import SavedModel
@@ -73,6 +73,7 @@ class Fields:
         for name, value in values.items():
             if self.variables[name].type == "number":
                 self._check_number(form, name, value, name in confirmed)
+                self._check_unit(form, name, str(given[name]).strip())
         for name, wanted in self.card.filters:
             if self.fails(row, name, wanted):
                 whose = in_words(self.label(name), wanted)
@@ -121,11 +122,19 @@ class Fields:
                 form.errors[name] = f"{far}.{self._other_unit(name, value)} Correct or confirm it."
                 form.confirm.append(name)
 
+    def _check_unit(self, form: Form, name: str, entry: str) -> None:
+        if not self.variables[name].unit and (unit := split_measurement(entry)[2]):
+            form.question(
+                {name: f"Is the model's unit {unit}?"},
+                f"{self.label(name)} was entered in {unit}, and the model does not say its unit.",
+            )
+
     def _other_unit(self, name: str, entry: Any) -> str:
         """A sentence about the common unit in which this entry would be the most ordinary."""
         variable = self.variables[name]
+        _, number, written = split_measurement(str(entry).strip())
         try:
-            value = to_numbers([str(entry).strip()])[0]
+            value = to_numbers([number])[0]
         except Unreadable:
             return ""
         if not (variable.usual and variable.quartiles):
@@ -133,6 +142,7 @@ class Fields:
         (low, high), median = variable.usual, variable.quartiles[1]
         converted = {unit: value * factor + offset for unit, factor, offset in self._units(name)}
         fitting = [unit for unit, ours in converted.items() if low <= ours <= high]
+        fitting = [unit for unit in fitting if unit_key(written) in ("", unit_key(unit))]
         if not fitting:
             return ""
         unit = min(fitting, key=lambda unit: abs(converted[unit] - median))

@@ -3,6 +3,7 @@ import pytest
 
 from lib.data.entries import example_patients, parse_entries
 from lib.data.load import load_registry
+from lib.data.study import Variable
 from lib.errors import InputError
 
 
@@ -50,3 +51,9 @@ def test_example_patients_are_typed_as_the_cohort_is(cohort):
     assert patients.dtypes.to_dict() == cohort.data.dtypes[patients.columns].to_dict()
     with pytest.raises(InputError, match=r"example_patients\.A\.height"):
         example_patients({"A": {"height": 170}}, cohort.variables)
+
+
+@pytest.mark.parametrize(("entry", "expected"), [(2, 0), (True, 1), ("no", 0), (0, None)])
+def test_a_form_takes_only_the_codes_that_a_file_may_have(entry, expected):
+    row, _ = parse_entries({"smoker": entry}, {"smoker": Variable(levels={1: "yes", 2: "no"})})
+    assert row.iloc[0].get("smoker") == expected

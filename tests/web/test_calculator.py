@@ -152,3 +152,10 @@ def test_an_unfamiliar_note_is_not_used(ask):
     answer = ask("both", {"age": 84}, note=note)
     assert answer["risks"] == ask("both", {"age": 84})["risks"]
     assert "The note is not used" in answer["warnings"][0]
+
+
+def test_an_entry_with_another_unit_is_converted_or_questioned(ask):
+    assert ask("form", {"creatinine": "1.6 mg/dL"})["errors"] == {
+        "creatinine": "'1.6 mg/dL' is not in µmol/L. If it is 1.6 mg/dL, enter 141 µmol/L."
+    }
+    assert ask("form", {"noise0": "50 lb"})["questions"] == {"noise0": "Is the model's unit lb?"}
