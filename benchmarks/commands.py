@@ -43,7 +43,7 @@ def main(rows=100_000, notes=10_000):
     measure(RISKBOOK, "mock", "--out", "large", "--seed", "1", "--rows", str(rows))
     report(large, f"init, {rows:,} rows", "init", large, "--outcome", "death_30d")
     report(large, f"check, {rows:,} rows", "check", study)
-    report(large, f"fit, {rows:,} rows", "fit", study, "--model", "uan-distilled", "--out", "form")
+    report(large, f"fit, {rows:,} rows", "fit", study, "--out", "form")
     report(large, f"predict, {rows:,} rows", "predict", "form", large)
     report(small, "predict --explain, 20,000 rows", "predict", "form", small, "--explain")
 
@@ -51,7 +51,7 @@ def main(rows=100_000, notes=10_000):
     texts = pd.read_csv("large/notes.csv.gz").sample(notes, replace=True, random_state=0)["note"]
     texts = [f"Consult {i}.\n{text}" for i, text in enumerate(texts)]
     pd.DataFrame({"note": texts}).to_csv("notes.csv", index_label="operation_id")
-    fit = ["fit", MOCK_STUDY, "--model", "textcnn-reader", "--out", "note"]
+    fit = ["fit", MOCK_STUDY, "--model", "note-blend", "--out", "note"]
     report(MOCK_STUDY.with_name("notes.csv.gz"), "fit, 1,738 notes", *fit)
     report("notes.csv", f"predict, {notes:,} notes", "predict", "note", "notes.csv")
     explain = ["predict", "note", "notes.csv", "--explain"]

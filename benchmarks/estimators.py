@@ -29,8 +29,8 @@ from lib.workspace import Workspace
 
 SIZES = {"registry": (10_000, 100_000), "notes": (1_000, 10_000)}
 ONE_OF_EACH = [
-    *("uan-distilled", "uan-gvi", "uan-pn", "spline-lr", "bayes-lr-mice", "xgboost"),
-    *("textcnn-reader", "textcnn-attntonum", "textlstm-attntonum", "reader-lr", "tfidf-lr"),
+    *("registry-blend", "uan-gvi", "uan-pn", "spline-lr", "bayes-lr-mice", "xgboost"),
+    *("note-blend", "textcnn-attntonum", "textlstm-attntonum", "reader-lr", "tfidf-lr"),
 ]
 TABLE = make_column_transformer(
     (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_include="category")),

@@ -6,9 +6,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from lib.base.arrays import Array
-from lib.base.logistic import cross_entropy, fit_logistic
-
-__all__ = ["cross_entropy", "fit_near", "shift_to"]
+from lib.base.logistic import fit_logistic
 
 
 def fit_near(

@@ -17,7 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.adam import adam
 
 from lib.base.arrays import Array
-from lib.base.recalibration import cross_entropy
+from lib.base.logistic import cross_entropy
 from lib.notes.embeddings import Embedding
 from lib.notes.encoding import Batch, Note
 from lib.notes.lanes import reusing_memory
