@@ -20,6 +20,7 @@ ZERO_FRACTION = r"^(-?\d+)[.,]0{1,2}$"
 _ZERO_FRACTION = re.compile(ZERO_FRACTION)
 _YES = re.compile(r"y|yes|t|true|checked|1([.,]0*)?(e[-+]?0+)?")
 _NO = re.compile(r"n|no|f|false|unchecked|0([.,]0*)?(e[-+]?0+)?")
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑–—", "''\"\"----", "\0\u200b")
 _PLAIN = re.compile(r"[-0-9.eE]*(?:(?<=[eE])\+[-0-9.eE]*)*")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _WRITTEN_WITH = {
@@ -62,6 +63,15 @@ def plain_spelling(text: str) -> str:
     ('mitral valve', '2')
     """
     return _ZERO_FRACTION.sub(r"\1", " ".join(unicodedata.normalize("NFKC", text).split())).lower()
+
+
+def category_key(text: str) -> str:
+    """As `plain_spelling`, but curly quotes, dashes and a closing full stop do not matter either.
+
+    >>> category_key("Valve."), category_key("Re–do") == category_key("re-do"), category_key(".")
+    ('valve', True, '.')
+    """
+    return re.sub(r"(?<=[^\W\d])\.$", "", plain_spelling(text.translate(_TYPOGRAPHY)))
 
 
 def column_key(name: str) -> str:
@@ -155,7 +165,7 @@ def to_measurements(
 
 def to_flags(values: Sequence[str]) -> Array:
     """1 for yes, 0 for no and NaN for anything else."""
-    keys = map(plain_spelling, values)
+    keys = map(category_key, values)
     return np.array(
         [1.0 if _YES.fullmatch(k) else 0.0 if _NO.fullmatch(k) else np.nan for k in keys]
     )
@@ -174,8 +184,13 @@ def parse(
         return all_read(to_measurements(values, decimal, unit, at_limit), "is not a number")
     if kind == "binary":
         return all_read(to_flags(values), "is not yes or no (1/0, yes/no, Y/N or true/false)")
-    places = {plain_spelling(level): place for place, level in enumerate(levels or [])}
-    return np.array([places.get(plain_spelling(value), np.nan) for value in values], dtype=float)
+    # A study may have declared two levels that differ only in punctuation.
+    exact, alike = (
+        {key(level): place for place, level in enumerate(levels or [])}
+        for key in (plain_spelling, category_key)
+    )
+    places = [exact.get(plain_spelling(v), alike.get(category_key(v), np.nan)) for v in values]
+    return np.array(places, dtype=float)
 
 
 def all_read(parsed: Array, problem: str) -> Array:

@@ -12,6 +12,7 @@ from lib.data.study import Variable
 from lib.data.table import Column, Table
 from lib.data.values import (
     Unreadable,
+    category_key,
     parse,
     plain_spelling,
     split_measurement,
@@ -164,7 +165,7 @@ def _commonest_spellings(column: Column) -> list[str]:
     for value, count in zip(column.values, column.counts.tolist(), strict=True):
         counts[" ".join(value.split())] += count
     spellings = {
-        plain_spelling(value): value for value in sorted(counts, key=lambda v: (counts[v], v))
+        category_key(value): value for value in sorted(counts, key=lambda v: (counts[v], v))
     }
     return [spellings[key] for key in sorted(spellings)]
 

@@ -215,3 +215,13 @@ def test_names_are_masked_unless_the_data_are_public(study_of):
         study = study_of("id,note,death\n1,Seen by Okafor,0\n", patient_level=public, text="note")
         notes = load_notes(study.model_copy(update={"names": ["Okafor"]})).development.data
         assert ("Okafor" in notes["text"][0]) == public
+
+
+def test_typed_punctuation_does_not_make_a_category(frame, study_of):
+    frame["operation"] = np.resize(["Valve", "Valve", "valve.", "Bentall's", "Bentall’s"], 300)
+    frame["male"] = np.resize(["Yes.", "no"], 300)
+    data = load_registry(study_of(frame)).development.data
+    assert data["operation"].value_counts().tolist() == [180, 120]
+    assert data["male"].sum() == 150
+    study = study_of(frame.assign(operation="A."), variables={"operation": {"levels": ["A.", "A"]}})
+    assert set(load_registry(study).development.data["operation"]) == {"A."}
