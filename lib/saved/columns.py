@@ -122,7 +122,7 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
         known = [f"{code:g}" for code in variable.seen]
     unseen = recorded & np.isnan(typed.as_read)
     # A few codes among words would otherwise be pooled with the rare categories.
-    recoded = unseen.any() and all(map(str.isdecimal, typed.column.values))
+    recoded = unseen.any() and not variable.codes and all(map(str.isdecimal, typed.column.values))
     recoded = recoded and not any(level.isdecimal() for level in variable.levels or [])
     if recoded or (unseen.sum() >= 10 and unseen.sum() > recorded.sum() / 2):
         strange = unseen

@@ -239,3 +239,11 @@ def test_a_redcap_records_latest_note_is_scored_with_its_variables(fit, patients
     risks, _ = predict(model, pd.concat([form, before, after]))
     assert risks["risk"].notna().all()
     pd.testing.assert_frame_equal(risks, predict(model, new)[0])
+
+
+def test_a_declared_code_that_was_too_rare_costs_only_its_own_row(fit, patients, predict, new):
+    table = patients.assign(operation=[7, *np.resize([1, 2], len(patients) - 1)])
+    operation = {"levels": {1: "CABG", 2: "Valve", 7: "Ross"}}
+    variables = {"operation": operation, "icu_hours": {"timing": "after"}}
+    model = fit("spline-lr", registry={"variables": variables}, table=table)
+    assert with_risk(predict(model, new.assign(operation=[1, 7, 2]))[0]) == ["9", "3"]
