@@ -1,5 +1,7 @@
 """What validation reads from a table beside the predictors: outcomes, score, dates and groups."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -21,7 +23,7 @@ from lib.saved.inclusion import named
 
 def other_columns(card: Card) -> dict[str, Variable]:
     """The columns that are read here, with hints for the draft of a columns map."""
-    wanted = {}
+    wanted: dict[str, Variable] = {}
     for name in card.outcomes:
         wanted |= _outcome_columns(card, name)
     for section in card.tables:
@@ -36,7 +38,8 @@ def other_columns(card: Card) -> dict[str, Variable]:
 
 def read_labels(card: Card, table: Table, messages: list[str]) -> pd.DataFrame:
     """A column of 1, 0 or NaN for each of the model's outcomes that the table collected."""
-    labels, lacking = {}, []
+    labels: dict[Hashable, pd.Series] = {}
+    lacking = []
     for name in card.outcomes:
         for way in _definitions(card, name):
             if all(column in table for column in source_columns(way)):

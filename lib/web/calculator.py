@@ -104,7 +104,7 @@ class Calculator:
 
     def _risks(self, form: Form, data: pd.DataFrame) -> list[Answer]:
         table = np.vstack([*self.model.predict_risk(data)[:3], self.model.baselines]).T.tolist()
-        found = []
+        found: list[Answer] = []
         for (name, outcome), values in zip(self.card.outcomes.items(), table, strict=True):
             if any(self.fields.fails(form.row, *each) for each in outcome.include.items()):
                 values[:3] = [math.nan] * 3
