@@ -25,7 +25,10 @@ from lib.notes.tokens import MAX_TOKENS, common_words, tokenise
 
 # Keeps the logarithm of a zero, or of a stray long number, finite.
 PLAUSIBLE = (0.01, 10_000)
-_WORDS_AND_PAIRS = TfidfVectorizer(ngram_range=(1, 2)).build_analyzer()
+# The default pattern would drop the flag in "1.2 (H)", and the number with it.
+_WORDS_AND_PAIRS = TfidfVectorizer(
+    ngram_range=(1, 2), token_pattern=r"\d+\.\d+|\w+"
+).build_analyzer()
 
 
 class _Regression(NoteRiskModel):
@@ -150,7 +153,7 @@ class TfidfRegression(_TfidfRegression):
 
 @dataclass(repr=False, eq=False)
 class TunedTfidfRegression(_TfidfRegression):
-    """On scikit-learn's words and pairs of the whole note: the usual strong baseline for text.
+    """On the words, numbers and pairs of the whole note: the usual strong baseline for text.
 
     The penalty, and whether to keep terms that occur once, are chosen on `folds` inner folds.
     """

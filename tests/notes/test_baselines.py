@@ -40,7 +40,8 @@ def test_tfidf_regression_equals_scikit_learns(cohort):
 def test_the_tuned_regression_agrees_with_a_grid_search_on_words_and_pairs(cohort):
     texts, labels, _ = cohort
     pipeline = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression()
+        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\d+\.\d+|\w+", sublinear_tf=True),
+        LogisticRegression(),
     )
     grid = {"logisticregression__C": [0.3, 2.7, 24.3], "tfidfvectorizer__min_df": [1, 2]}
     search = GridSearchCV(pipeline, grid, scoring="neg_log_loss").fit(texts[:300], labels[:300])
