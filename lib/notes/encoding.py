@@ -123,7 +123,7 @@ def _renumber(ids: Array) -> Array:
     places = np.zeros(highest + 1, np.int64)
     for word in ids:
         places[word] = 1
-    words, count = np.zeros(highest + 1, np.int64), 0
+    words, count = np.zeros(highest + 1, np.int64), np.int64(0)
     for word, present in enumerate(places):
         words[count], places[word] = word, count
         count += present

@@ -22,7 +22,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from lib.base.arrays import Array
 
@@ -30,6 +30,8 @@ from lib.base.arrays import Array
 LANES = 32 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
 CACHE_LINE, LARGE = 64, 2**20  # bytes
 _SPARE: ContextVar[dict[int, list[Array]]] = ContextVar("spare")  # by the log of their size
+# An intrinsic is called without its first argument, which numba's annotations do not say.
+intrinsic: Any = numba.extending.intrinsic
 
 
 def compiled(function: Callable[..., Any]) -> Any:

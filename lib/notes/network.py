@@ -109,7 +109,9 @@ class Trainer:
         # The gradients lie end to end, so that one call finds their norm and one clears them.
         self.gradient = self.words.new_zeros(sum(p.numel() for p in parameters))
         pieces = self.gradient.split([p.numel() for p in parameters])
-        self.gradients = {p: piece.view_as(p) for p, piece in zip(parameters, pieces, strict=True)}
+        self.gradients: dict[Tensor, Tensor] = {
+            p: piece.view_as(p) for p, piece in zip(parameters, pieces, strict=True)
+        }
         by_rate: dict[float, list[Tensor]] = defaultdict(list)
         for p in parameters:
             by_rate[self.word_learning_rate if p is self.words else self.learning_rate].append(p)

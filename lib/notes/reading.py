@@ -108,7 +108,7 @@ def patients_with(counts: csr_array, patients: Array) -> Array:
     return np.bincount((owners @ counts).indices, minlength=counts.shape[1])
 
 
-def places(names: Sequence[str], known: Sequence[str]) -> Array:
+def places(names: Sequence[str] | Array, known: Sequence[str]) -> Array:
     """Where each name is in `known`, or -1."""
     return pd.Index(known, dtype=object).get_indexer(pd.Index(names, dtype=object))
 
@@ -130,7 +130,8 @@ def _tokens(texts: Sequence[str]) -> tuple[Array, Array, Array]:
 def _flatten(lists: Sequence[Sequence[str]]) -> tuple[Array, Array, Array]:
     """Each item's list and its place among the distinct items, then those."""
     owner = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), int, len(lists)))
-    return owner, *pd.factorize(np.fromiter(chain.from_iterable(lists), object, len(owner)))
+    codes, items = pd.factorize(np.fromiter(chain.from_iterable(lists), object, len(owner)))
+    return owner, codes, items
 
 
 def _normalise(form: str) -> str:
@@ -158,7 +159,7 @@ def _negated(words: Array, word: Array, note: Array) -> Array:
     cue, ends = _among(words, _NEGATIONS), stop | _among(words, _TURNS)
 
     def beside(at: Array, step: int | Array) -> Array:
-        there = np.clip(at + step, 0, len(word) - 1)
+        there: Array = np.clip(at + step, 0, len(word) - 1)
         return np.where((there == at + step) & (note[there] == note[at]), word[there], -1)
 
     cues = np.flatnonzero(cue[word])

@@ -180,8 +180,8 @@ class _Product(torch.autograd.Function):
 
 def _products(lstm: nn.LSTM, table: Tensor) -> Tensor:
     """What each row of the table adds to the gates, biases included: (rows, 4, whole lanes)."""
-    weights, _, *biases = lstm.parameters()
-    both = torch.column_stack([weights, sum(biases)]).unflatten(0, (4, -1))
+    weights, _, input_bias, state_bias = lstm.parameters()
+    both = torch.column_stack([weights, input_bias + state_bias]).unflatten(0, (4, -1))
     both = nn.functional.pad(both, (0, 0, 0, whole(lstm.hidden_size) - lstm.hidden_size))
     with_ones = nn.functional.pad(table, (0, 1), value=1)
     return _Product.apply(with_ones, both.flatten(0, 1).T).unflatten(1, (4, -1))

@@ -42,7 +42,7 @@ def coarse_sd(column: Array, least: int = MIN_PATIENTS) -> float:
     """The standard deviation, likewise. It is zero only for a constant."""
     seen = column[~np.isnan(column)].astype(float)
     step = least * grain(seen) ** 2 / len(seen)
-    return float(np.sqrt(max(round_to(seen.var(), step), step)))
+    return float(np.sqrt(np.maximum(round_to(seen.var(), step), step)))
 
 
 def place_knots(

@@ -123,7 +123,7 @@ class Chapter(Workspace, Page):
             versions = [table.replace({"model": {SCORE: recalibrated_name(score.label)}})]
             for name, rows in table[table["model"] == SCORE].groupby("cohort", sort=False):
                 if score.scale != "points":
-                    written = runs[-1].cohorts[name].score.to_numpy()[rows["row"]]
+                    written = np.asarray(runs[-1].cohorts[name].score)[rows["row"]]
                     risk = written / (100 if score.scale == "percent" else 1)
                     versions.append(rows.assign(model=as_published(score.label), risk=risk))
             table = pd.concat(versions, ignore_index=True)

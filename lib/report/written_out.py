@@ -56,15 +56,17 @@ def _terms(
     model: RidgeLogistic, first_levels: Mapping[str, str]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The named terms, and what each changes in the model's own, for a reference patient."""
-    schema, reference, named = model.schema_, {}, [(INTERCEPT, "", np.nan, np.nan)]
+    schema, named = model.schema_, [(INTERCEPT, "", np.nan, np.nan)]
+    reference: dict[str, str | float] = {}
     knots = dict(zip(schema.owners(), model.basis_.knots, strict=True))
     for j, name in enumerate(schema.names):
         if name in schema.levels:
             reference[name] = first_levels.get(name, schema.levels[name][0])
             named += [(name, level, np.nan, np.nan) for level in schema.levels[name]]
         else:
-            reference[name], highest = (float(str(knots[j][end])) for end in (0, -1))
-            named.append((name, NUMBER, reference[name], highest))
+            lowest, highest = (float(str(knots[j][end])) for end in (0, -1))
+            reference[name] = lowest
+            named.append((name, NUMBER, lowest, highest))
         if name in schema.telling_blanks:
             named.append((name, BLANK, np.nan, np.nan))
     patients = [
