@@ -1,17 +1,18 @@
 """The figures by which a risk model is appraised, so that every page that shows them agrees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from lib.data.cohort import Cohort, Dataset
 from lib.data.study import Score
-from lib.privacy import FEW, HIDDEN, MIN_PATIENTS
+from lib.privacy import HIDDEN, MIN_PATIENTS
+from lib.report.characteristics import rounded_count
 from lib.report.estimates import GAP_FORMATS, enough_patients, estimate_columns
+from lib.stats import verdicts
 from lib.stats.clinical import minimum_sample_size
 from lib.stats.metrics import auc_interval, brier_interval
-from lib.stats.verdicts import CANNOT_BE_JUDGED, compare, judge_calibration, on_shared_patients
 
 FORMATS = GAP_FORMATS | {
     "AUC": "{:.2f}",
@@ -24,6 +25,11 @@ FORMATS = GAP_FORMATS | {
 }
 # The sternest test first.
 COHORTS = {"external": "External", "later": "Later", "development": "Development"}
+_STANDINGS = {
+    verdicts.HIGHER: "clearly higher than",
+    verdicts.LOWER: "clearly lower than",
+    verdicts.NO_CLEAR_DIFFERENCE: "not clearly different from",
+}
 
 
 class Case(NamedTuple):
@@ -53,7 +59,7 @@ def cases_of(
 def with_the_score(cases: list[Case]) -> list[Case]:
     """The cases that have a score, each narrowed to the patients who do."""
     narrowed = [
-        case._replace(rows=on_shared_patients(case.rows))
+        case._replace(rows=verdicts.on_shared_patients(case.rows))
         for case in cases
         if case.rows["model"].nunique() > 1
     ]
@@ -80,15 +86,56 @@ def appraise(rows: pd.DataFrame) -> pd.Series:
     """One model's AUC, Brier score and calibration, with 95% intervals and verdicts."""
     auc = estimate_columns(auc_interval(rows).to_frame().T, "AUC")
     brier = estimate_columns(brier_interval(rows).to_frame().T, "Brier", "brier")
-    return pd.concat([auc.iloc[0], brier.iloc[0], judge_calibration(rows)])
+    return pd.concat([auc.iloc[0], brier.iloc[0], verdicts.judge_calibration(rows)])
 
 
 def against_score(case: Case) -> pd.DataFrame:
     """The model less the score, in AUC and in Brier score. Recalibrating changes no AUC."""
     model, rows = case.name[0], case.rows
     pairs = [(model, name) for name in rows["model"].unique() if name != model]
-    tables = {"AUC": compare(rows, pairs[:1]), "Brier score": compare(rows, pairs, "brier")}
+    tables = {
+        "AUC": verdicts.compare(rows, pairs[:1]),
+        "Brier score": verdicts.compare(rows, pairs, "brier"),
+    }
     return pd.concat(tables, names=["Measure"]).drop(columns="Patients")
+
+
+def standing(verdict_by_rival: Mapping[str, str]) -> str:
+    """How a figure compares with its rivals', to follow "Its AUC was".
+
+    >>> standing({"A": "higher", "B": "lower", "C": "higher"})
+    'clearly higher than that of A or C, and clearly lower than that of B'
+    >>> standing({"A": "too few events to judge"})
+    'too uncertain to compare with that of A'
+    """
+    groups: dict[str, list[str]] = {}
+    for rival, verdict in verdict_by_rival.items():
+        words = _STANDINGS.get(verdict, "too uncertain to compare with")
+        groups.setdefault(words, []).append(rival)
+    return ", and ".join(f"{words} that of {_either(names)}" for words, names in groups.items())
+
+
+def _either(names: list[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def judged(subject: str, verdict: str) -> str:
+    """A verdict on calibration, as a sentence.
+
+    >>> judged("its average risk", "too high"), judged("its average risk", "cannot be judged")
+    ('Its average risk was too high.', 'Its average risk cannot be judged.')
+    """
+    if verdict == verdicts.TOO_FEW_EVENTS:
+        return f"There were too few events to judge {subject}."
+    verb = "" if verdict == verdicts.CANNOT_BE_JUDGED else "was "
+    return f"{subject[0].upper()}{subject[1:]} {verb}{verdict}."
+
+
+def _count_beside(count: int, totals: list[int], patient_level: bool) -> int | str:
+    """`count`, or a vaguer figure if it falls just short of a total that the book also shows."""
+    reveals = not patient_level and any(0 < total - count < MIN_PATIENTS for total in totals)
+    return rounded_count(count, totals[0]) if reveals else count
 
 
 def scored_counts(cases: list[Case], patient_level: bool) -> pd.DataFrame:
@@ -99,22 +146,19 @@ def scored_counts(cases: list[Case], patient_level: bool) -> pd.DataFrame:
     """
 
     def counts(case: Case) -> pd.Series:
-        rows, every = (
-            case.rows.drop_duplicates(["model", "row"]),
-            case.cohort.outcomes[case.outcome],
-        )
+        rows = case.rows.drop_duplicates(["model", "row"])
+        every, score = case.cohort.outcomes[case.outcome], case.cohort.score
+        totals = [every.count(), 0 if score is None else score.count()]
         labels = rows.drop_duplicates("row")["label"]
         published = rows.loc[rows["model"].str.endswith(as_published("")), "risk"]
         found = {
-            "Rows": len(labels),
+            "Rows": _count_beside(len(labels), totals, patient_level),
             "Events": labels.sum(),
             "Expected": published.sum(min_count=1),
         }
         rest = [(every == y).sum() - (labels == y).sum() for y in (0, 1)]
         if not patient_level and any(0 < count < MIN_PATIENTS for count in rest):
             found["Events"] = HIDDEN
-        if not patient_level and 0 < sum(rest) < MIN_PATIENTS:
-            found["Rows"] = f"all but {FEW}"
         return pd.Series(found, dtype=object)
 
     table = for_each(cases, counts)
@@ -123,7 +167,7 @@ def scored_counts(cases: list[Case], patient_level: bool) -> pd.DataFrame:
     return table.dropna(axis="columns", how="all")
 
 
-def sample_size(case: Case) -> pd.Series:
+def sample_size(case: Case, patient_level: bool) -> pd.Series:
     """Riley's minimum for a regression with a term for each number and each further category."""
     cohort, labels = case.cohort, case.cohort.outcomes[case.outcome]
     terms = sum(len(each.levels) - 1 if each.levels else 1 for each in cohort.variables.values())
@@ -132,10 +176,10 @@ def sample_size(case: Case) -> pd.Series:
     return pd.Series(
         {
             "Terms": terms,
-            "Rows": labels.count(),
+            "Rows": _count_beside(labels.count(), [len(labels)], patient_level),
             "Events": labels.sum(),
             "Rows needed": needed["rows"],
             "Events needed": needed["events"],
-            "Large enough": CANNOT_BE_JUDGED if needed.hasnans else enough,
+            "Large enough": verdicts.CANNOT_BE_JUDGED if needed.hasnans else enough,
         }
     )

@@ -6,14 +6,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from lib.experiments.experiment import SCORE, Experiment
-from lib.privacy import MIN_PATIENTS
+from lib.report.appraisal import COHORTS
 from lib.report.chapter import PUBLISHED
-from lib.report.characteristics import rounded_count
 from lib.report.style import palette
 from lib.stats.metrics import aucs_by_model
 from lib.stats.verdicts import compare
 
-COHORTS = {"external": "External", "later": "Later", "development": "Development"}
 PLACES = {
     "external": "in the external cohort",
     "later": "in the later cohort",
@@ -72,16 +70,11 @@ def compare_with_aucs(
     return table.drop(columns="Patients")
 
 
-def count_scored(rows: pd.DataFrame, results: Experiment, patient_level: bool) -> int | str:
-    """The patients in one cohort's predictions, to be shown beside the cohort's own counts.
-
-    It is exact if it only repeats Table 1's count of those with the score. Otherwise the two
-    could differ by a few repeat operations or unknown outcomes.
-    """
-    cohort, count = results.cohorts[rows["cohort"].iloc[0]], rows["patient"].nunique()
-    repeats_table_one = cohort.score is not None and count == cohort.score.count()
-    exact = repeats_table_one and not 0 < len(cohort) - count < MIN_PATIENTS
-    return rounded_count(count, cohort.patients.nunique(), patient_level or exact)
+def name_sides(table: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    """`compare_with_aucs`'s table, where each pair is two variants of one model."""
+    table = table.rename(columns={"AUC, first": f"AUC, {first}", "AUC, second": f"AUC, {second}"})
+    table = table.droplevel("Second").rename_axis(index={"First": "Model"})
+    return table.rename(lambda name: name.removesuffix(f", {first}"), level="Model")
 
 
 def with_labels(table: pd.DataFrame, results: Experiment) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.special import expit, logit
@@ -24,18 +25,19 @@ def draw_appraisals(panels: Mapping[str, pd.DataFrame]) -> None:
         len(panels), 2, figsize=(7.5, 0.7 + 2.25 * len(panels)), squeeze=False
     )
     for (title, rows), (left, right) in zip(panels.items(), grid, strict=True):
-        draw_calibration(left, rows)
-        draw_decisions(right, rows)
+        _draw_calibration(left, rows)
+        _draw_decisions(right, rows)
         left.set_title(textwrap.fill(title, 48), loc="left", size=9, weight="bold")
-    entries = {}
+    entries: dict[str, Artist] = {}
     for axes in grid.flat:
         entries |= {
             label: line for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=3, fontsize=8)
+    lines, labels = list(entries.values()), list(entries)
+    figure.legend(lines, labels, loc="outside upper center", ncols=3, fontsize=8)
 
 
-def draw_calibration(axes: Axes, rows: pd.DataFrame) -> None:
+def _draw_calibration(axes: Axes, rows: pd.DataFrame) -> None:
     """Each model's curve. The first also has a 95% band, and bars for the spread of its risks."""
     models = {name: rows[rows["model"] == name] for name in rows["model"].unique()}
     first = next(iter(models))
@@ -45,7 +47,8 @@ def draw_calibration(axes: Axes, rows: pd.DataFrame) -> None:
         if name == first:
             band = curve["risk"], curve["lower"], curve["upper"]
             axes.fill_between(*band, color=colour, alpha=0.15, lw=0)
-    low, high = (rows["risk"].quantile([0.01, 0.99]).clip(lower=0.001) * [0.8, 1.25]).clip(upper=1)
+    ends = rows["risk"].quantile([0.01, 0.99]).clip(lower=0.001) * [0.8, 1.25]
+    low, high = map(float, ends.clip(upper=1))
     axes.plot([low, high], [low, high], ":", color=BLACK, label="Perfect, or act for no one")
     are_low = rows["risk"].median() < 0.1
     for axis in ("x", "y"):
@@ -55,7 +58,7 @@ def draw_calibration(axes: Axes, rows: pd.DataFrame) -> None:
             getattr(axes, f"{axis}axis").set_major_formatter(_PERCENT)
     axes.set(xlabel="Predicted risk", xlim=(low, high), ylabel="Observed rate")
     axes.set_ylim(low / 3 if are_low else 0, min(1.5 * high, 1))
-    edges = (np.geomspace if are_low else np.linspace)(low, high, 21)
+    edges = np.geomspace(low, high, 21) if are_low else np.linspace(low, high, 21)
     _draw_spread(axes, models[first], edges, palette([first])[first])
 
 
@@ -68,7 +71,7 @@ def _draw_spread(axes: Axes, rows: pd.DataFrame, edges: np.ndarray, colour: str)
     axes.stairs(heights, edges, fill=True, color=colour, alpha=0.35, lw=0, transform=foot)
 
 
-def draw_decisions(axes: Axes, rows: pd.DataFrame) -> None:
+def _draw_decisions(axes: Axes, rows: pd.DataFrame) -> None:
     """Net benefit, at thresholds from a fifth to five times the average odds."""
     ends = expit(logit(rows["label"].mean()) + np.log([1 / 5, 5]))
     thresholds = np.linspace(*ends, 40)
