@@ -73,8 +73,8 @@ def _draw_spread(axes: Axes, rows: pd.DataFrame, edges: np.ndarray, colour: str)
 
 def _draw_decisions(axes: Axes, rows: pd.DataFrame) -> None:
     """Net benefit, at thresholds from a fifth to five times the average odds."""
-    ends = expit(logit(rows["label"].mean()) + np.log([1 / 5, 5]))
-    thresholds = np.linspace(*ends, 40)
+    low, high = map(float, expit(logit(rows["label"].mean()) + np.log([1 / 5, 5])))
+    thresholds = np.linspace(low, high, 40)
     for name, colour in palette(rows["model"].unique()).items():
         curve = net_benefit(rows[rows["model"] == name], thresholds)
         axes.plot(thresholds, 100 * curve["net_benefit"], color=colour, label=name)
