@@ -86,7 +86,7 @@ def test_editing_a_models_source_changes_its_key_and_editing_a_plot_does_not(tmp
 import importlib, pathlib
 from lib.experiments import fingerprint
 from lib.registry.spline_lr import SplineLogistic
-for file in ["report/style.py", "report/page.py", "registry/knots.py"]:
+for file in ["report/style.py", "report/page.py", "registry/basis.py"]:
     path = pathlib.Path("lib", file)
     path.write_text(path.read_text() + "# edited")
     print(fingerprint.Fingerprint(SplineLogistic()).hexdigest())
