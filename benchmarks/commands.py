@@ -43,7 +43,7 @@ def main(rows=100_000, notes=10_000):
     measure(RISKBOOK, "mock", "--out", "large", "--seed", "1", "--rows", str(rows))
     report(large, f"init, {rows:,} rows", "init", large, "--outcome", "death_30d")
     report(large, f"check, {rows:,} rows", "check", study)
-    report(large, f"fit, {rows:,} rows", "fit", study, "--out", "form")
+    report(large, f"fit, {rows:,} rows", "fit", study, "--model", "registry-blend", "--out", "form")
     report(large, f"predict, {rows:,} rows", "predict", "form", large)
     report(small, "predict --explain, 20,000 rows", "predict", "form", small, "--explain")
 
