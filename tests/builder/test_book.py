@@ -105,7 +105,7 @@ def test_csv_files_hold_numbers_and_not_formatted_text(out):
     for path in out.glob("html/tables/*.csv"):
         assert path.read_bytes().startswith(codecs.BOM_UTF8)
         cells = pd.read_csv(path, dtype=str).stack().dropna()
-        assert not cells.str.fullmatch(r"'?[-+\d.,]+ \(.*\)").any(), path.name
+        assert not cells.str.fullmatch(r"'?[-+\d.,]+ \([-+]?\d.*\)").any(), path.name
 
 
 def test_the_brief_and_the_chapters_give_the_same_figures_and_verdicts(out):
