@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import silu, softplus
+from torch.nn.functional import embedding, silu, softplus
 
 from lib.base.arrays import Array
 from lib.registry.frozen import locate
@@ -70,7 +70,8 @@ class AttentionPool(nn.Module):
 
     def embeddings(self) -> Tensor:
         """(tokens, width)"""
-        trend = self.trend.index_select(0, self.owner)
+        # On a GPU, `index_select` would add up a repeated row's gradients in any order.
+        trend = embedding(self.owner, self.trend.flatten(1)).unflatten(1, (3, -1))
         return (self.shape[:, :, None] * trend).sum(1) + 0.3 * self.free
 
     def _exp_scores(self, embeddings: Tensor) -> Tensor:
@@ -122,7 +123,7 @@ class AttentionNetwork(nn.Module):
         offset: Tensor = self.offset
         if outcome is not None:
             pooled = pooled.take_along_dim(outcome[:, None, None], dim=1)[:, 0]
-            offset = offset.index_select(0, outcome)
+            offset = embedding(outcome, offset)
         # Gates multiply, so that interactions between variables are learned early.
         signal, gate = (self.hidden(pooled) + offset).chunk(2, dim=-1)
         return self.head(self.output(silu(signal) * (1 + gate)))
