@@ -9,13 +9,17 @@ import pandas as pd
 from pydantic import PositiveInt
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 
 from lib.base.arrays import Array
 from lib.registry.coarse import coarse_mean, coarse_sd, place_knots
 from lib.registry.schema import Rows, Schema
+
+try:
+    from sklearn.impute import IterativeImputer
+except ImportError:  # before scikit-learn 1.10, where enabling it began to warn
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
 
 _BLOCK = 8192  # rows imputed together: few enough to stay in the processor's cache
 

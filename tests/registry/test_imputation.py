@@ -1,11 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
 
-from lib.registry.imputation import Imputer, partial_variables
+from lib.registry.imputation import Imputer, IterativeImputer, partial_variables
 
 
 def test_simple_imputation_is_the_training_mean_or_mode(simulate):
