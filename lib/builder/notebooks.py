@@ -4,6 +4,7 @@ import re
 import sys
 import tempfile
 import uuid
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,15 +22,23 @@ from lib.report.parts import needs_of
 
 Said = dict[str, Any]
 _PARAMETERS = {"parameters", "injected-parameters"}
+_LONGEST_SOCKET_PATH = 100  # bytes: macOS allows 103, and Jupyter adds each socket's number
 
 
 class OwnKernel(AsyncKernelManager):
     """This environment's Python, whatever the user has installed as the `python3` kernel."""
 
     def __init__(self, **options: Any) -> None:
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            # There are no socket files, and any user of the computer could listen to a port.
+            options["transport_encryption"] = "auto"
+            warnings.filterwarnings("ignore", "Proactor event loop")  # pyzmq works round it
+        else:
             # Socket files of their own: kernels that start together race for the default ones.
-            sockets = Path(tempfile.gettempdir(), f"riskbook-{uuid.uuid4().hex[:12]}")
+            name = f"riskbook-{uuid.uuid4().hex[:12]}"
+            sockets = Path(tempfile.gettempdir(), name)
+            if len(bytes(sockets)) > _LONGEST_SOCKET_PATH:
+                sockets = Path("/tmp", name)
             options |= {"transport": "ipc", "ip": str(sockets)}
         super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 

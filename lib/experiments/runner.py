@@ -6,12 +6,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import cloudpickle
+import psutil
 import sklearn
 from filelock import FileLock
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -49,6 +50,9 @@ def _execute(
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
         stack.enter_context(threadpool_limits(1))
+        if threading.current_thread() is not threading.main_thread():
+            # The limits stay: they are the whole process's, where other fits may still be running.
+            stack.pop_all()
         stack.enter_context(sklearn.config_context(**config))
         # The book gives the sample size a section, and `fit` warns of it.
         stack.enter_context(warnings.catch_warnings())
@@ -63,8 +67,11 @@ def _start_worker(parent: int) -> None:
     import torch  # noqa: F401
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        # Not `os.getppid`, which on Windows goes on giving a dead parent's id.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
