@@ -52,7 +52,7 @@ RESULTS = [
     ("Creatinine (enzymatic).....1.1", "cr=1.1"),
     ("her BUN and her serum creatinine are 30 over 1.9", "bun=30;cr=1.9"),
     ("EF 60% and 70% stenosis; creatinine 1.4 and 2+ edema", "ef=60;cr=1.4"),
-    ("BUN 18 May 2020", "bun=18"),
+    ("BUN was 18 May 2020", "bun=18"),
     # Several tests under one heading
     ("H&H 10.2/31", "hb=10.2"),
     ("H/H was stable at 41.7 and 14.6", "hb=14.6"),

@@ -59,13 +59,40 @@ OTHER_MEANINGS = {
     "Normal LV and RV size with EF 55%. RV dilated, LVEF 40%": "ef=55;ef=40",
     "Echo: RV normal, EF 60%": "ef=60",
     "BUN 40, CRT 3": "bun=40;cr=3",
-    "CRT 1.4. Crt 1.5. CRT 2 mg/dL": "cr=1.4;cr=1.5;cr=2",
+    "CRT 1.42. Crt 1.5. CRT 2 mg/dL. AKI, CRT 2.4": "cr=1.42;cr=1.5;cr=2;cr=2.4",
+    "CRT: 2.4. CR was achieved in 12.5. The CR was 45. Bed HB 12": "",
+    "Sinemet Cr 1. Triamcinolone 0.1% cr 15. Urea (Carmol) 20. Cr 51 EDTA": "",
+    "Co 5.2 and Cr 3.1": "",
+    "Cr 3.1, cobalt 5.2": "",
+    "Cobalt 5.2, creatinine 1.1": "cr=1.1",
+    "CO 5.2, Cr 3.1": "cr=3.1",
+    "Metal valve. Na 140, Cr 1.3": "cr=1.3",
     "CR 1.5. Cr 2. baseline cr 2. cr 150": "cr=1.5;cr=2;cr=2;cr=1.7",
     "AKI Cr 250. Anaemia Hb 78. HB 12.5. CHF EF 35": "cr=2.83;hb=7.8;hb=12.5;ef=35",
     "WBC 8 HB 9 PLT 200": "hb=9",
     "chf ef 35. ef 25": "ef=35;ef=25",
     "Requip CR 8. Xanax CR 0.5. Niacin (CR) 500. Coreg CR increased to 40": "",
     "Mild MR. EF 55%. Anaemia Hb 80. Hb 98 microcytic": "ef=55;hb=8;hb=9.8",
+}
+OTHER_PEOPLE = {
+    "Mother's Hb 7.2. Father had a cardiomyopathy, EF 15%. FH: brother (EF 25%)": "",
+    "Her uncle needed dialysis when his creatinine reached 8": "",
+    "Donor: 34M, EF 60%. Fetal echo showed EF 65%. Cord Hb 15.8": "",
+    "Patients with an EF of 30% do worse. Mean EF was 27%. Women: Hb 115-165 g/L": "",
+    "Brought in by her husband with chest pain, Hb 9.9": "hb=9.9",
+    "Wife reports his Hb was 8.7. Daughter visited, Cr 1.2": "hb=8.7;cr=1.2",
+    "Mother of three with Hb 11.9. Discussed with son that her EF is 20%": "hb=11.9;ef=20",
+    "Father had CKD; creatinine 1.1. Sister has anaemia but her own Hb is 13": "cr=1.1;hb=13",
+}
+NOT_YET_OR_NOT_SO = {
+    "Will transfuse at Hb 7. Expect the Hb to be 8. Hoping to get the Hb up to 120": "",
+    "Discharge once creatinine is below 1.5. No record of a creatinine over 2": "",
+    "The trial requires LVEF 40% or lower. Hb >7 goal": "",
+    "Hemoglobin 14.1 was entered on the wrong patient": "",
+    "Hb at 6. Repeat Cr 1400. Creatinine 12 Jan. Normal EF, 50% left main disease": "",
+    "Will transfuse for Hb 6.8. Would avoid NSAIDs given Cr 1.9": "hb=6.8;cr=1.9",
+    "Severe dysfunction with EF <20%. Her Hb dropped below 7": "ef=20;hb=7",
+    "He came in with hemoglobin less than 5": "hb=5",
 }
 MASKS = {
     "Creatinine on [**5-12**] was 1.6.": "cr=1.6",
@@ -94,7 +121,7 @@ CHANGES = {
     "Hb dropped 10.2 -> 8.1": "hb=10.2;hb=8.1",
     "rise in creatinine to 2.5. Hb trending down 8.1. EF decreased at 35%": "cr=2.5;hb=8.1;ef=35",
     "decreased hemoglobin of 8.1": "hb=8.1",
-    "Hb drop (3 g/dL). Cr ↑0.3. Hb is 2 g/dL lower. Hb fell by a total of 4": "",
+    "Hb drop (3 g/dL). Cr ↑0.3. Hb ↓ 2. Hb is 2 g/dL lower. Hb fell by a total of 4": "",
 }
 QUOTIENTS_AND_LIMITS = {
     "Estimated GFR (CKD-EPI creatinine) 43": "",
@@ -143,7 +170,10 @@ PANELS = {
     "BMP 138/101/32/4.4/24/1.6. BMP 138/4.4/101/24/32/110. CBC 8.1/31/10.2/250": "",
     "ABG 7.4/40/90/24/2/98": "",
 }
-KINDS = [OTHER_FLUIDS, OTHER_MEANINGS, MASKS, CHANGES, QUOTIENTS_AND_LIMITS, LAYOUTS, PANELS]
+KINDS = [
+    *(OTHER_FLUIDS, OTHER_MEANINGS, OTHER_PEOPLE, NOT_YET_OR_NOT_SO, MASKS, CHANGES),
+    *(QUOTIENTS_AND_LIMITS, LAYOUTS, PANELS),
+]
 
 
 @pytest.mark.parametrize(("text", "expected"), [row for kind in KINDS for row in kind.items()])

@@ -133,7 +133,7 @@ def _is_change(text: str, start: int, after: int, before: list[str]) -> bool:
         return True
     if not before:
         return False
-    if before[-2:] == ["(", "-"] or (before[-1:] == ["↑"] and text.startswith("0.", start)):
+    if before[-2:] == ["(", "-"] or words.SMALL_STEP.match(text, start - 2):
         return True
     lead = list(before)
     while lead and lead[-1] in words.HEDGES:
@@ -197,7 +197,7 @@ def _is_result(
         # In "creatinine 1.2 mg/dL and 21 mg/dL BUN", the second value stands before its name.
         if following and following["name"] and last in (",", "and"):
             return False
-        if not later:
+        if not later and last != ",":
             return True
     if following is None or following["word"] is None or following["word"] in words.FAMILIAR:
         return True

@@ -16,23 +16,34 @@ OR_BEYOND = re.compile(r"%? or (?:less|more|lower|higher|greater|above|below)")
 # These are searched for in the few words before a name.
 RULE = re.compile(
     r"\b(?:if|unless|until|goal|target|threshold|trigger|keep|maintain|aim|aiming|transfuse to"
-    r"|(?:normal|reference) (?:range|values?) (?:of|for)|limit of normal|donor)"
+    r"|(?:normal|reference) (?:range|values?) (?:of|for)|limit of normal|expect(?:ed)?|anticipated?"
+    r"|predicted|should|mean|median|women|men|adults"
+    r"|(?:cord|salvaged|saver|circuit|prime)(?: blood)?)"
     r"(?: (?:of|for|is|a|an|the|his|her|their|serum|patient's|repeat))*:? $"
 )
 CONDITION = re.compile(
     r"\b(?:if|unless|until|when|for|goal|target|keep|maintain|hold|transfuse|call|avoid|patients"
-    r"|contraindicated|criteri(?:a|on)|defined|consider|notify)\b[^.;\n]*$"
+    r"|contraindicated|criteri(?:a|on)|defined|consider|notify|requires?|eligible|indicated"
+    r"|qualif(?:y|ies)|recommend(?:s|ed)?|guidelines?|should|would)\b[^.;\n]*$"
 )
 CHANGE = re.compile(
     rf"(?:\b(?:{words.any_of(words.CHANGE_NOUNS)}) (?:in|of)(?: (?:the|his|her|serum|lv))*"
     r" |\bdelta[ -]|[δ∆] ?)$"
 )
-HYPOTHETICAL = re.compile(r"\b(?:if|unless)\b[^,.;:()\n-]*$")
+HYPOTHETICAL = re.compile(r"\b(?:if|unless|assuming|patients with|those with)\b[^,.;:()\n-]*$")
+# A plan may give its reason, which is a result: "will transfuse for Hb 6.8".
+INTENDED = re.compile(
+    r"\b(?:will|hop(?:e|ing)|once|provided)"
+    r"(?: (?!(?:for|given|as|since|because|with|to (?:his|her)|of|and|again|daily)\b)[a-z]++)*+ $"
+)
+WITHDRAWN = re.compile(
+    r"[a-z/% ,(-]{0,40}?\b(?:wrong patient|in error|lab error|erroneous|spurious|disregard)"
+)
 TEXTBOOK = re.compile(r"(?<!his )(?<!her )\bnormal $")
 ORDER = re.compile(r"\b(?:check|recheck|repeat|monitor|next) $")
 DERIVED = re.compile(
     r"\b(?:e?gfr(?:cr)?|crcl|filtration rate|clearance|ckd.?epi|mdrd|cockcroft|ratio|excretion)"
-    r",?(?:(?!\b(?:and|with|but|normal|stable)\b)[a-z ()\[_-]|20[012]\d){0,40}$"
+    r",?(?:(?!\b(?:and|with|but|normal|stable)\b)[a-z ()\[_-]|20[012]\d){0,40}(?:\([a-z -]++, )?$"
 )
 DENOMINATOR = re.compile(r"(?:/|\bper )(?:m?g|gram|m?mol)(?: of)? $")
 NUMERATOR = re.compile(r"(?<![/\w])[a-z]{2,}/$")
@@ -41,8 +52,10 @@ CUE = words.initial_search(
     words.CHANGE_NOUNS
     | words.word_set(
         """if unless until goal target threshold trigger keep maintain aim transfuse normal
-        reference donor delta δ ∆ gfr egfr filtration clearance ckd mdrd cockcroft ratio excretion
-        crcl check recheck repeat monitor next per g mg mol mmol"""
+        reference delta δ ∆ gfr egfr filtration clearance ckd mdrd cockcroft ratio excretion
+        crcl check recheck repeat monitor next expect anticipate predicted should cord salvaged
+        saver circuit prime assuming patients those mean median women men adults will hop once
+        provided"""
     )
 )
 
@@ -79,24 +92,42 @@ CREATININE = re.compile(
 WRAPPED_RESULTS = re.compile(r"[a-z]-[\w.<>*]++ *+\n")
 
 
-def is_reported(text: str, left: str, first: Number) -> bool:
-    """Whether a name's first number is a result, and not a threshold, a change or a quotient."""
+def is_reported(text: str, left: str, first: Number, estimated: bool) -> bool:
+    """Whether a name's first number is a result, and not a threshold, a change or a quotient.
+
+    What is `estimated` is often reported as a bound. What a laboratory measures seldom is, so
+    its bound is more likely to be a rule.
+    """
     bound = not words.COMPARISONS.isdisjoint(first.before) or OR_BEYOND.match(text, first.end)
-    if bound and CONDITION.search(left):
+    if (bound and CONDITION.search(left)) or WITHDRAWN.match(text, first.end):
+        return False
+    if bound and not estimated and not _states_a_fact(left, first):
+        return False
+    could_be_time = first.size % 1 == 0 and not first.unit
+    if could_be_time and first.before == ["at"] and first.size <= 24:
+        return False
+    if DENOMINATOR.search(left[-14:]):
         return False
     if not CUE.search(left):
         return True
-    if RULE.search(left) or HYPOTHETICAL.search(left) or DENOMINATOR.search(left):
+    if any(rule.search(left) for rule in (RULE, HYPOTHETICAL, INTENDED)):
         return False
     if first.before == ["is"] and TEXTBOOK.search(left):
         return False
-    # "Recheck Hb at 18" gives a time.
-    if first.before == ["at"] and first.size % 1 == 0 and not first.unit and ORDER.search(left):
+    # "Repeat Cr 1400" gives a time.
+    if could_be_time and (first.before == ["at"] or first.size >= 1000) and ORDER.search(left):
         return False
     if CHANGE.search(left) and {"to", "from", "at", "(", ",", "now"}.isdisjoint(first.before):
         return False
     # "GFR from a creatinine of 1.4" gives a creatinine, and "GFR (creatinine) 43" does not.
     return not (DERIVED.search(left) and first.unit is None and first.before[:1] != ["of"])
+
+
+def _states_a_fact(left: str, number: Number) -> bool:
+    """Whether the clause tells of the past, or has only the words that usually go with a result."""
+    clause = {*re.split(r"[,.;:(\n\d]", left)[-1].split(), *number.before}
+    told = {"was", "had", "found", "came", "presented", "admitted", "arrived"} & clause
+    return bool(told) or clause <= words.FAMILIAR
 
 
 def unit_of_bare_urea(text: str, urea: Number) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lib.errors import InputError
-from lib.notes.labs import context, support, words
+from lib.notes.labs import context, people, support, words
 from lib.notes.labs.analytes import Analyte, Form, load_analytes
 from lib.notes.labs.clause import Number, numbers_after
 from lib.notes.labs.panels import panel_after
@@ -39,6 +39,7 @@ class _Test:
         self.spellings = {unit: re.compile(words.unit_pattern(unit)) for unit in form.units}
         self.exclude = frozenset(map(words.lower_case, analyte.exclude))
         self.excluded = words.initial_search(self.exclude, "[ (-]{0,2}$")
+        self.exclude_reach = max(map(len, self.exclude), default=0) + 5
         self.is_urea = "urea" in form.synonyms and {"mg/dL", "mmol/L"} <= set(form.units)
         self.other_sites = words.initial_search(analyte.other_sites, r"\b")
         self.own_sites = words.initial_search(analyte.own_sites, r"\b")
@@ -107,7 +108,7 @@ class LabReader:
         name_end = r"(?![^\W\d])(?!(?<=\d)\d)"
         names = rf"(?:{words.any_of(self._headings)}){name_end}"
         self._name = words.initial_search(
-            [*self._headings, *words.PANELS, *words.SPECIMENS], name_end
+            [*self._headings, *words.PANELS, *words.SPECIMENS, *people.OTHERS], name_end
         )
         self._listed = re.compile(rf"({names})|(?:{words.any_of(words.OTHER_TESTS)})\b")
         self._token = words.token_pattern(names, units)
@@ -123,6 +124,7 @@ class LabReader:
         folded = words.lower_case(note)
         labs: list[Lab] = []
         specimens: list[int] = []
+        persons: list[tuple[int, int]] = []
         position = 0
         while match := self._name.search(folded, position):
             start, position = match.span(1)
@@ -131,8 +133,12 @@ class LabReader:
             if " ".join(name) in self._headings:
                 heading, last, position = self._heading(folded, match)
                 found = self._values(note, folded, heading, start, last, position)
+            elif name[0] in people.OTHERS:
+                persons.append((start, position))
             elif name[0] not in words.SPECIMENS:
                 found = self._panel(folded, position, name[0])
+            if found and people.of_another_person(folded, persons, start):
+                continue
             # A study may add a test that has the specimen in its name.
             if name[0] in words.SPECIMENS:
                 specimens.append(start)
@@ -194,8 +200,8 @@ class LabReader:
                 numbers[0].unit = earlier[2]
         if (
             not numbers
-            or first.excluded.search(left)
-            or not context.is_reported(text, left, numbers[0])
+            or first.excluded.search(left[-first.exclude_reach :])
+            or not context.is_reported(text, left, numbers[0], first.analyte.unit == "%")
         ):
             return []
         if first.analyte.other_sites and context.of_another_site(

@@ -11,7 +11,7 @@ _CHEMISTRY = words.word_set(
     creat cr gfr egfr"""
 )
 _OTHERS = words.OTHER_LABS | {"hb", "hgb", "hemoglobin", "haemoglobin"}
-_PANEL = rf"\b(?:{words.any_of(words.PANELS)}|labs|bloods|renal function)\W{{1,3}}$"
+_PANEL = rf"\b(?:{words.any_of(words.PANELS)}|labs|bloods|renal(?: function)?|aki|ckd)\W{{1,3}}$"
 
 
 def _neighbours(tests: frozenset[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
@@ -30,6 +30,10 @@ WORD_AFTER = re.compile(r"(?:[-/]\d{1,3})?[ -]?([a-z]++)")
 DOSING = re.compile(
     r"(?:/\d{1,3})?,? (?:at (?:night|bedtime)|nocte|mane|nightly|od|bd|tds|qds|qid|prn|hs|q[\dap]"
     r"|once (?:a|daily)|twice|every|topical|cream|lotion|ointment|gel|caps|to (?:both|the|feet))"
+)
+# Cr is also chromium, which is measured with other metals. CO is cardiac output.
+METALS = re.compile(
+    r"\bCo\b(?!-(?!Cr))|(?i:\b(?:cobalt|chrom|nickel|titanium|selenium|metal|trace element))"
 )
 KNOWN = (
     words.FAMILIAR
@@ -50,16 +54,20 @@ def supports_ambiguous(note: str, text: str, name: slice, number: Number, usual:
     whole = text[number.start : number.end].isdigit()
     if _is_strength(number) and DOSING.match(text, number.end):
         return False
+    if text[name] == "cr" and METALS.search(note, max(name.start - REACH, 0), number.end + REACH):
+        return _beside_chemistry(text, name, number)
     branded = _follows_brand(note, name, number, usual)
     if branded and _is_strength(number):
         return False
-    if not whole and not branded:
+    # "CR was achieved in 12.5", "urea (Carmol) 20".
+    strange = any(word.isalpha() and word not in KNOWN for word in number.before)
+    if not (whole or branded or strange):
         return True
     if LAB_BEFORE.search(text, max(name.start - REACH, 0), name.start):
         return True
     if LAB_AFTER.match(text, number.end):
         return True
-    if branded:
+    if branded or strange or (note[name].isupper() and not usual):
         return False
     following = WORD_AFTER.match(text, number.end)
     counts_word = following and not _is_known(following[1])
@@ -79,12 +87,17 @@ def supports_unlikely(text: str, name: slice, number: Number, usual: bool) -> bo
     """For a name that usually means something else: only chemistry or a lab's precision will do."""
     if not words.COMPARISONS.isdisjoint(number.before):
         return False
-    # Seconds and sizes are given to the nearest half.
-    if number.size % 0.5 or (usual and number.size % 1):
+    # Seconds and doses of radiation have one decimal at most.
+    decimals = text[number.start : number.end].partition(".")[2]
+    if (usual and decimals) or (len(decimals) == 2 and number.size % 0.25):
         return True
+    return _beside_chemistry(text, name, number, after=usual or number.size > 6)
+
+
+def _beside_chemistry(text: str, name: slice, number: Number, after: bool = True) -> bool:
     if CHEMISTRY_BEFORE.search(text, max(name.start - REACH, 0), name.start):
         return True
-    return (usual or number.size > 6) and bool(CHEMISTRY_AFTER.match(text, number.end))
+    return after and bool(CHEMISTRY_AFTER.match(text, number.end))
 
 
 def _is_strength(number: Number) -> bool:
@@ -97,13 +110,16 @@ def _follows_brand(note: str, name: slice, number: Number, usual: bool) -> bool:
     if number.size % 0.25 or number.before[:1] == ["of"]:
         return False
     previous = WORD_BEFORE.search(note, max(name.start - REACH, 0), name.start)
-    if previous is None or _is_known(previous[1].lower()):
+    if previous is None:
+        # A cream follows its strength: "0.1% cr 15".
+        return note[name] == "cr" and note.endswith("% ", 0, name.start)
+    if _is_known(previous[1].lower()):
         return False
     if note[name].isupper():
         return not usual
     # Medication lists also write "controlled release" and "cream" as Cr or cr.
     if note[name] == "Cr":
-        return previous[1].istitle() and _is_strength(number)
+        return previous[1].istitle() and (_is_strength(number) or number.size in (1, 2))
     return note[name] == "cr" and len(previous[1]) > 3
 
 

@@ -128,10 +128,10 @@ _WHEN = rf"""
     \d{{1,2}}(?P<mark>[/.-])\d{{1,2}}(?P=mark)(?:\d{{4}}|\d\d)(?![./]?\d|%){_CLOCK}
   | \d{{4}}[/.-]\d\d?[/.-]\d\d?t?{_CLOCK} | \d{{1,2}}/\d{{4}} | (?<=on[ ])\d\d?-\d\d?\b(?!\.\d)
   | (?:19|20)\d\d\b(?![.,]\d|[ ]?[a-zµ]{{1,8}}/) | \d\d?[a-z]{{3}}\d{{2,4}}\b
-  | (?:(?<=\(){_DAY}[ ]{_MONTH}) | {_DAY}[ ]{_MONTH}(?=(?:[ ]\d{{4}})?+(?:[ :=-]++|[ ]was[ ])\d)
+  | (?<!of[ ])(?<!was[ ])(?<!is[ ]){_DAY}[ ]{_MONTH}
   | \d{{1,2}}:\d\d(?::\d\d)?(?!\.?\d) | 0\d++(?![.,]\d)
   | (?:(?<=at[ ])|(?<=@)|(?<=@[ ]))[12]\d[0-5]\d\b
-  | \d{{1,2}}[/-]{_MONTH}[/-]\d{{2,4}} | (?:(?<=on[ ]){_DAY}[ ])?{_MONTH}(?:\.?[ ]{_DAY})?
+  | \d{{1,2}}[/-]{_MONTH}[/-]\d{{2,4}} | {_MONTH}(?:\.?[ ]{_DAY})?
   | \d{{1,2}}(?:st|nd|rd|th)\b | (?:pod|day|hd)[ ]?\#?[ ]?{_DAY}(?![ ]?(?:g|mg)\b) | x[ ]?\d\b
   | \d{{1,3}}(?:(?:-|[ ]to[ ])\d{{1,3}})?[ -]?
     (?:(?:minute|min|hour|hr|day|week|wk|month|mo|year|yr)s?|[ap]\.?m|hourly|weekly)\b
@@ -173,15 +173,18 @@ OTHER_UNIT = re.compile(
     r"\+(?!/)|[ -]?(?:%|(?:percent|mg(?![ :]{1,3}\d\.\d)|mcg|g|kg|ml|cc|mm|cm|mmhg|meq|mmol|u|iu"
     r"|units?|lit(?:er|re)s?|bags?|points?|times|fold|tabs?|tablets?|po|daily"
     r"|qd|qhs|bid|tid|bpm|patients"
-    r"|ng|pg|[µu]g|[np]mol|pp[bm]|kcal|c?gy|m?secs?|seconds?|doses?|cycles?|yo|y/o|uln)\b"
+    r"|ng|pg|[µu]g|[np]mol|pp[bm]|kcal|c?gy|m?secs?|seconds?|doses?|cycles?|yo|y/o|uln|edta)\b"
     r"|[x×](?![a-z]| ?\d))|(?<!\.\d):\d\b(?!\.\d)"
 )
 # What follows a number and its unit where they give a change, a rate or another fluid's result.
 CHANGE_AFTER = re.compile(
     rf" (?:(?:{any_of(CHANGE_NOUNS)})\b(?! from| risk)|(?:higher|lower|more|less) than"
-    r"|(?:higher|lower|up|down)(?:[.,;]|$)|(?:transfusion )?threshold"
-    r"|(?:above|below|over) (?:his |her |the )?baseline)|(?:/| per )(?:day|d|24|week|month|year)\b"
+    r"|(?:higher|lower|up|down)(?:[.,;]|$)"
+    r"|(?:transfusion )?(?:threshold|trigger|goal|target)(?![ :<>=]*+(?:\d|of|is))"
+    r"|(?:above|below|over) (?:his |her |the )?(?:baseline|usual|normal\b(?! range)|last))"
+    r"|(?:/| per )(?:day|d|24|week|month|year)\b"
 )
+SMALL_STEP = re.compile(r"(?:.↑|↑ )0\.|(?:.↓|↓ )(?:0\.|[1-4](?![.,]?\d))")
 SPECIMEN_AFTER = re.compile(
     rf" (?:\(|in (?:the |his |her )?|from the )(?:{any_of(SPECIMENS)})\b"
     r"(?! (?:overload|retention|tract|sepsis|output|resus|[a-z]{1,12}:? \d))"
