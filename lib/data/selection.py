@@ -86,7 +86,7 @@ def select(section: Registry | Notes, problems: Problems | None = None) -> dict[
 
 def _eligible(path: Path, section: Registry | Notes, cohort: str, problems: Problems) -> Selection:
     external = cohort == "external"
-    table = _read(path, section, external)
+    table = read_whole(path, section, external)
     note_date = section.note_date if isinstance(section, Notes) else None
     key = section.id if section.id in table else None
     ids = table.ids(key, unique=False)
@@ -128,7 +128,7 @@ def _eligible(path: Path, section: Registry | Notes, cohort: str, problems: Prob
     return replace(rows, sources=settled, unlabelled=unlabelled).keep("Outcome recorded", labelled)
 
 
-def _read(path: Path, section: Registry | Notes, external: bool) -> Table:
+def read_whole(path: Path, section: Registry | Notes, external: bool) -> Table:
     """The table, refused with every column that the section names and it lacks."""
     text, note_date = (getattr(section, key, None) for key in ("text", "note_date"))
     outcomes = source_columns(section.outcomes)

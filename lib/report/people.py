@@ -1,6 +1,9 @@
 """Columns that name people, whose values must never be set beside a bad outcome."""
 
+import pkgutil
 import re
+from functools import cache
+from importlib import import_module
 
 from lib.data.study import Variable
 
@@ -24,12 +27,22 @@ _CLINICAL = re.compile(
     r"|type|class|grade|stage|group|ward)\b",
     re.IGNORECASE,
 )
+# Headings of things that are often called after someone, or by a word that is also a surname.
+_THING = re.compile(
+    r"(?<![a-z])(ward|unit|hospital|site|cent(re|er)|clinic|city|town|county|country|region|area"
+    r"|race|ethnic\w*|religion|language|organ|diagnosis|procedure|operation|technique|valve|device"
+    r"|implant|prosthesis|manufacturer|brand|drug)s?(?![a-z])(?!.*(lead|by)\b)"
+)
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+_NOT_SURNAMES = {"ward", "colon", "kidney", "lung", "lima", "urban", "english", "french"}
+_NOT_SURNAMES |= {"christian", "mann", "ja", "nee"}
+_NOBODY = {"other", "others", "unknown", "none"}
 
 
 def looks_like_people(name: str, variable: Variable) -> bool:
-    """Whether the column is called after a role, or most of its levels read as names or initials.
+    """Whether the column is called after a role, or its levels read as names or initials.
 
-    It errs towards yes. Bare surnames under a heading that names no role cannot be recognised.
+    It errs towards yes.
 
     >>> looks_like_people("LeadSurgeon", Variable()), looks_like_people("age", Variable())
     (True, False)
@@ -39,4 +52,36 @@ def looks_like_people(name: str, variable: Variable) -> bool:
     if _ROLE.search(heading.lower()) or any(map(_TITLED.match, levels)):
         return True
     names = [level for level in levels if _NAME.fullmatch(level)]
-    return len(names) > max(1, len(levels) / 2) and not any(map(_CLINICAL.search, levels))
+    if len(names) > max(1, len(levels) / 2) and not any(map(_CLINICAL.search, levels)):
+        return True
+    return not _THING.search(heading.lower()) and _are_surnames(levels)
+
+
+def _are_surnames(levels: list[str]) -> bool:
+    """A list knows only about half of a unit's surnames, so a few that it knows are enough.
+
+    They must outnumber the clinical and everyday words. One such as White counts for neither.
+    """
+    words = [max(found, key=len).casefold() for each in levels if (found := _WORD.findall(each))]
+    words = [word for word in words if len(word) > 1 and word not in _NOBODY]
+    if not words:
+        return False
+    surnames, everyday = _word_lists()
+    names = sum(word in surnames and word not in everyday for word in words)
+    others = sum(word in everyday and word not in surnames for word in words)
+    others += sum(bool(_CLINICAL.search(level)) for level in levels)
+    return names > others and names >= len(words) / 5
+
+
+@cache
+def _word_lists() -> tuple[set[str], set[str]]:
+    """Many countries' common surnames, and everyday English words."""
+    from faker.providers import person
+    from faker.providers.lorem.en_US import Provider as English
+
+    surnames: set[str] = set()
+    for locale in pkgutil.iter_modules(person.__path__):
+        names = import_module(f"{person.__name__}.{locale.name}").Provider
+        surnames.update(names.last_names, getattr(names, "last_romanized_names", ()))
+    everyday = set(English.word_list).union(*English.parts_of_speech.values())
+    return set(map(str.casefold, surnames)) - _NOT_SURNAMES, set(map(str.casefold, everyday))

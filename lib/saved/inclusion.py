@@ -11,8 +11,8 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.data.filters import among, passes
 from lib.data.names import mask_names
-from lib.data.selection import Selection, select
-from lib.data.study import Filter, Notes, Registry, Study, Variable
+from lib.data.selection import Selection, read_whole, select
+from lib.data.study import Filter, Notes, Registry, Study, Variable, variable_named
 from lib.data.suspects.names import named_like_id
 from lib.data.table import Table, column_key
 from lib.data.variables import labelled
@@ -56,7 +56,10 @@ class FilterSaver:
 
     def _are_people(self, name: str, labels: list[str]) -> bool:
         masked = mask_names(pd.Series(labels), self.study.names).tolist()
-        return masked != labels or looks_like_people(name, Variable.model_construct(levels=labels))
+        # A rare surname is known by the values that the filter leaves out.
+        others = read_whole(self.section.path, self.section, external=False).column(name).values
+        columns = [Variable.model_construct(levels=each) for each in (labels, list(others))]
+        return masked != labels or any(looks_like_people(name, each) for each in columns)
 
     def _common(self, name: str, labels: list[str], variable: Variable) -> list[str]:
         """The values that enough patients have to be shown."""
@@ -65,10 +68,6 @@ class FilterSaver:
         common = [column.values[code] for code in patients.index[patients >= MIN_PATIENTS]]
         found = among(labels, labelled(common, variable))
         return [label for label, is_common in zip(labels, found, strict=True) if is_common]
-
-
-def named(variables: Mapping[str, Variable], name: str) -> Variable | None:
-    return next((v for key, v in variables.items() if column_key(key) == column_key(name)), None)
 
 
 def for_new_patients(wanted: Filter) -> Filter:
@@ -136,6 +135,7 @@ class Inclusion:
                 f"checked, as {why}. Leave out any other patients yourself."
             )
             return np.zeros(len(self.ids), bool)
-        passed = passes(table, name, for_new_patients(wanted), named(self.card.variables, name))
+        variable = variable_named(self.card.variables, name)
+        passed = passes(table, name, for_new_patients(wanted), variable)
         # A patient with no row in the table of notes, numbered 0, has no cell there to fail by.
         return (passed != 1) & (table.cells.index > 0)

@@ -61,6 +61,13 @@ def test_patients_after_the_studys_last_date_are_scored(fit, patients, predict, 
     assert with_risk(risks) == ["007", "3"]
 
 
+def test_a_rare_surname_is_known_by_the_rest_of_its_column(fit, patients, tmp_path):
+    table = patients.assign(list=np.resize(["Moorjani", "Moorjani", "Smith", "Patel"], 240))
+    registry = {"include": {"list": ["Moorjani"]}, "exclude": ["note", "list"]}
+    fit("spline-lr", registry=registry, table=table, notes=None)
+    assert "moorjani" not in (tmp_path / "model" / "model.json").read_text().lower()
+
+
 def test_a_private_filter_saves_no_id_name_or_rare_value(fit_only, urgent, predict, new, tmp_path):
     include = {
         "id": urgent["id"].tolist(),
