@@ -4,6 +4,7 @@
 
 import datetime
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -153,6 +154,10 @@ def _cuts_by_column(given: Any) -> Any:
     return {name: [] if each is None else as_list(each) for name, each in cuts.items()}
 
 
+def variable_named(variables: Mapping[str, Variable], name: str) -> Variable:
+    return next((v for k, v in variables.items() if column_key(k) == column_key(name)), Variable())
+
+
 class Section(Keys):
     """The keys that `registry` and `notes` share."""
 
@@ -178,8 +183,7 @@ class Section(Keys):
 
     def variable(self, name: str) -> Variable:
         """What the section declares about a column."""
-        declared = getattr(self, "variables", {}).items()
-        return next((v for key, v in declared if column_key(key) == column_key(name)), Variable())
+        return variable_named(getattr(self, "variables", {}), name)
 
     @model_validator(mode="after")
     def _keys_that_need_others(self) -> Self:

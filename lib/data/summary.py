@@ -7,7 +7,7 @@ import pandas as pd
 
 from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort, Dataset
-from lib.data.study import Notes, Section, Study
+from lib.data.study import Notes, Section, Study, Variable
 from lib.data.suspects.notes import beyond_the_papers_networks
 from lib.privacy import MIN_PATIENTS
 from lib.stats.clinical import minimum_sample_size
@@ -81,9 +81,14 @@ def affordable_terms(labels: pd.Series, auc: float) -> int:
     return int(many * labels.count() / needs["rows"])
 
 
+def count_terms(variables: Iterable[Variable]) -> int:
+    """Those of a plain regression: one for each number, and for each level after the first."""
+    return sum(len(variable.levels) - 1 if variable.levels else 1 for variable in variables)
+
+
 def _sample_size(study: Study, cohort: Cohort) -> str:
     variables = [cohort.variables[name] for name in cohort.known_at(study.predict_at)]
-    terms = sum(len(variable.levels) - 1 if variable.levels else 1 for variable in variables)
+    terms = count_terms(variables)
     table = pd.DataFrame({"outcome": list(cohort.outcomes)})
     for auc in _AUCS:
         table[f"if the AUC is {auc}"] = [

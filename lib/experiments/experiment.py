@@ -13,6 +13,7 @@ from lib.base.arrays import Array
 from lib.base.estimator import RiskModel, Risks, number_groups
 from lib.base.splits import assign_folds, hold_out
 from lib.data.cohort import Cohort, Dataset
+from lib.data.remainder import comparable
 from lib.errors import InputError
 from lib.experiments.cache import Entry
 from lib.experiments.fitting import (
@@ -63,8 +64,8 @@ class Experiment:
 
     A model is a `RiskModel` or any scikit-learn classifier. `splits` is one list for all models,
     or a list for each. The study's existing score, if it has one, joins as one more model, for
-    the patients who have it. `score_scale` is that of `RecalibratedScore`. It is left out
-    of a cohort where fewer than `min_patients` of them have an outcome, or lack it.
+    the patients who have it. `score_scale` is that of `RecalibratedScore`. If `private`, its
+    predictions are given only for the rows that are `comparable`.
     """
 
     def __init__(
@@ -75,9 +76,9 @@ class Experiment:
         runner: Runner | None = None,
         seed: int = 0,
         score_scale: str = "points",
-        min_patients: int = 0,
+        private: bool = False,
     ) -> None:
-        runner, self.min_patients = runner or Runner(), min_patients
+        runner, self.private = runner or Runner(), private
         self.cohorts = {"development": dataset.development, **dataset.validation}
         self.outcomes = list(dataset.development.outcomes.columns)
         self.splits = {n: splits[n] if isinstance(splits, Mapping) else splits for n in models}
@@ -104,11 +105,13 @@ class Experiment:
         present = {name: frame for name, frame in data.items() if frame is not None}
         return Inputs(present, development.outcomes, number_groups(development.patients))
 
-    def _enough_scored(self, cohort: Cohort, outcome: str) -> bool:
+    def _compared(self, cohort: Cohort, outcome: str) -> Array:
+        """The rows on which the score is judged."""
         if cohort.score is None:
-            return False
-        labels = cohort.outcomes[outcome].where(cohort.score.notna())
-        return min(cohort.patients[labels == y].nunique() for y in (0, 1)) >= self.min_patients
+            return np.zeros(len(cohort), bool)
+        if not self.private:
+            return cohort.score.notna().to_numpy()
+        return comparable(cohort.patients, cohort.outcomes[outcome], cohort.score)
 
     def model(self, name: str, split: int = 0) -> Any:
         """The fitted model."""
@@ -130,6 +133,7 @@ class Experiment:
         if cohort and cohort not in cohorts:
             raise InputError(f"The cohorts with {outcome!r} are: {', '.join(cohorts)}.")
         cohorts = {cohort: cohorts[cohort]} if cohort else cohorts
+        compared = {name: self._compared(each, outcome) for name, each in cohorts.items()}
         parts, no_test_rows = [], {"development": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
@@ -141,7 +145,7 @@ class Experiment:
                 rows = test if scored == "development" else np.arange(len(labels))
                 known = ~np.isnan(labels[rows])
                 if name == SCORE:
-                    known &= ~np.isnan(risks[0]) & self._enough_scored(cohorts[scored], outcome)
+                    known &= ~np.isnan(risks[0]) & compared[scored][rows]
                 columns = {
                     "model": np.int16(list(self.splits).index(name)),
                     "cohort": np.int8(list(cohorts).index(scored)),

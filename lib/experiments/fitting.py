@@ -47,6 +47,11 @@ class PerOutcome(RiskModel):
         return Risks.without_interval(np.column_stack(risks))
 
 
+def as_risk(score: Array, scale: str) -> Array:
+    """A score in per cent as a probability, and any other as it is."""
+    return score / 100 if scale == "percent" else score
+
+
 class RecalibratedScore(RiskModel):
     """An existing score, mapped to each outcome's risk by a curve that keeps its order.
 
@@ -76,8 +81,7 @@ class RecalibratedScore(RiskModel):
         if self.scale == "points":
             score = self.symmetric_.transform(X.to_numpy())
         else:
-            risk = X.to_numpy() / (100 if self.scale == "percent" else 1)
-            score = logit(risk.clip(1e-5, 1 - 1e-5))
+            score = logit(as_risk(X.to_numpy(), self.scale).clip(1e-5, 1 - 1e-5))
         return np.column_stack([score, np.ones(len(X))])
 
     def _predict(self, X: pd.DataFrame) -> Risks:

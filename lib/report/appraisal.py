@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lib.data.cohort import Cohort, Dataset
+from lib.data.remainder import THINNED, WITHHELD, comparable
 from lib.data.study import Score
-from lib.privacy import HIDDEN, MIN_PATIENTS
+from lib.experiments.fitting import as_risk
+from lib.privacy import MIN_PATIENTS
 from lib.report.characteristics import rounded_count
 from lib.report.estimates import GAP_FORMATS, enough_patients, estimate_columns
 from lib.stats import verdicts
-from lib.stats.clinical import minimum_sample_size
 from lib.stats.metrics import auc_interval, brier_interval
 
 FORMATS = GAP_FORMATS | {
@@ -89,17 +90,6 @@ def appraise(rows: pd.DataFrame) -> pd.Series:
     return pd.concat([auc.iloc[0], brier.iloc[0], verdicts.judge_calibration(rows)])
 
 
-def against_score(case: Case) -> pd.DataFrame:
-    """The model less the score, in AUC and in Brier score. Recalibrating changes no AUC."""
-    model, rows = case.name[0], case.rows
-    pairs = [(model, name) for name in rows["model"].unique() if name != model]
-    tables = {
-        "AUC": verdicts.compare(rows, pairs[:1]),
-        "Brier score": verdicts.compare(rows, pairs, "brier"),
-    }
-    return pd.concat(tables, names=["Measure"]).drop(columns="Patients")
-
-
 def standing(verdict_by_rival: Mapping[str, str]) -> str:
     """How a figure compares with its rivals', to follow "Its AUC was".
 
@@ -132,54 +122,42 @@ def judged(subject: str, verdict: str) -> str:
     return f"{subject[0].upper()}{subject[1:]} {verb}{verdict}."
 
 
-def _count_beside(count: int, totals: list[int], patient_level: bool) -> int | str:
-    """`count`, or a vaguer figure if it falls just short of a total that the book also shows."""
-    reveals = not patient_level and any(0 < total - count < MIN_PATIENTS for total in totals)
-    return rounded_count(count, totals[0]) if reveals else count
+def counts(case: Case, patient_level: bool) -> pd.Series:
+    """The case's rows and events. The rows are vaguer if they fall just short of the cohort's."""
+    labels, total = case.rows.drop_duplicates("row")["label"], len(case.cohort)
+    reveals = not patient_level and 0 < total - len(labels) < MIN_PATIENTS
+    rows = rounded_count(len(labels), total) if reveals else len(labels)
+    return pd.Series({"Rows": rows, "Events": labels.sum()}, dtype=object)
 
 
-def scored_counts(cases: list[Case], patient_level: bool) -> pd.DataFrame:
-    """The rows that have the score, their events, and the events that it expects if it is a risk.
-
-    Events are hidden where those of the other rows are few. Then so are all the expected numbers,
-    which give the events away beside observed over expected.
-    """
-
-    def counts(case: Case) -> pd.Series:
-        rows = case.rows.drop_duplicates(["model", "row"])
-        every, score = case.cohort.outcomes[case.outcome], case.cohort.score
-        totals = [every.count(), 0 if score is None else score.count()]
-        labels = rows.drop_duplicates("row")["label"]
-        published = rows.loc[rows["model"].str.endswith(as_published("")), "risk"]
-        found = {
-            "Rows": _count_beside(len(labels), totals, patient_level),
-            "Events": labels.sum(),
-            "Expected": published.sum(min_count=1),
-        }
-        rest = [(every == y).sum() - (labels == y).sum() for y in (0, 1)]
-        if not patient_level and any(0 < count < MIN_PATIENTS for count in rest):
-            found["Events"] = HIDDEN
-        return pd.Series(found, dtype=object)
-
-    table = for_each(cases, counts)
-    if (table["Events"] == HIDDEN).any():
-        table = table.drop(columns="Expected")
-    return table.dropna(axis="columns", how="all")
+def against_minimum(case: Case, needed: pd.Series, patient_level: bool) -> pd.Series:
+    """The case's `counts` beside those of `minimum_sample_size`."""
+    enough = "yes" if case.own["row"].nunique() >= needed["rows"] else "no"
+    verdict = verdicts.CANNOT_BE_JUDGED if needed.hasnans else enough
+    minimum = {"Rows needed": needed["rows"], "Events needed": needed["events"]}
+    return pd.Series({**counts(case, patient_level), **minimum, "Large enough": verdict})
 
 
-def sample_size(case: Case, patient_level: bool) -> pd.Series:
-    """Riley's minimum for a regression with a term for each number and each further category."""
-    cohort, labels = case.cohort, case.cohort.outcomes[case.outcome]
-    terms = sum(len(each.levels) - 1 if each.levels else 1 for each in cohort.variables.values())
-    needed = minimum_sample_size(labels.mean(), terms, auc_interval(case.own)["auc"])
-    enough = "yes" if labels.count() >= needed["rows"] else "no"
-    return pd.Series(
-        {
-            "Terms": terms,
-            "Rows": _count_beside(labels.count(), [len(labels)], patient_level),
-            "Events": labels.sum(),
-            "Rows needed": needed["rows"],
-            "Events needed": needed["events"],
-            "Large enough": verdicts.CANNOT_BE_JUDGED if needed.hasnans else enough,
-        }
-    )
+def who_is_compared(cases: list[Case]) -> list[str]:
+    """Sentences on the patients with a score whom a private study leaves out of its comparison."""
+    thinned, withheld = {}, {}
+    for case in [case for case in cases if case.score and case.cohort.score is not None]:
+        cohort, labels = case.cohort, case.cohort.outcomes[case.outcome]
+        scores, where = cohort.score[labels.notna()].dropna(), case.name[1].lower()
+        kept = comparable(cohort.patients, labels, cohort.score).sum()
+        name = f"“{case.name[2]}” in the {where} cohort"
+        if 0 < kept < len(scores):
+            rows = verdicts.on_shared_patients(case.rows)["row"].nunique()
+            thinned[f"{name} stands on {rows:,} rows"] = None
+        elif not kept and len(scores) >= 2 * MIN_PATIENTS and case.score.scale != "points":
+            expected = as_risk(scores.to_numpy(), case.score.scale).sum()
+            withheld[
+                f"{name} (the score expects {expected:,.1f} events in those who have it, and the "
+                f"whole cohort had {labels.sum():,.0f})"
+            ] = None
+        elif not kept:
+            withheld[name] = None
+    return [
+        bool(thinned) * f"{THINNED}: {'; '.join(thinned)}.",
+        bool(withheld) * f"{WITHHELD}: {'; '.join(withheld)}.",
+    ]

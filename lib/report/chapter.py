@@ -16,6 +16,7 @@ from lib.data.cohort import Cohort, Dataset
 from lib.data.study import Score
 from lib.errors import InputError
 from lib.experiments.experiment import SCORE, Experiment, Split, cross_validation, random_holdouts
+from lib.experiments.fitting import as_risk
 from lib.experiments.runner import Runner
 from lib.privacy import MIN_PATIENTS
 from lib.report.appraisal import as_published, recalibrated_name
@@ -96,8 +97,8 @@ class Chapter(Workspace, Page):
         """Fit each model on each split. `splits` may also give each model's label its own."""
         score = self.score_of(dataset)
         scale = score.scale if score else "points"
-        least = 0 if self.study.patient_level else MIN_PATIENTS
-        return Experiment(models, dataset, splits, self.runner, self.study.seed, scale, least)
+        private = not self.study.patient_level
+        return Experiment(models, dataset, splits, self.runner, self.study.seed, scale, private)
 
     def score_of(self, dataset: Dataset) -> Score | None:
         """What the study file says of this data set's existing score, if it has one."""
@@ -124,7 +125,7 @@ class Chapter(Workspace, Page):
             for name, rows in table[table["model"] == SCORE].groupby("cohort", sort=False):
                 if score.scale != "points":
                     written = np.asarray(runs[-1].cohorts[name].score)[rows["row"]]
-                    risk = written / (100 if score.scale == "percent" else 1)
+                    risk = as_risk(written, score.scale)
                     versions.append(rows.assign(model=as_published(score.label), risk=risk))
             table = pd.concat(versions, ignore_index=True)
         return table

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from lib.base.arrays import Array
+from lib.base.arrays import Array, blocks
 from lib.data.study import Variable
 from lib.privacy import MIN_PATIENTS
 
@@ -99,9 +99,9 @@ def _values(data: pd.DataFrame, names: list[str], variables: Mapping[str, Variab
 def _met(values: Array, owners: Array, lows: Array, highs: Array) -> Array:
     """(conditions, rows)"""
     met = np.empty((len(owners), values.shape[1]), bool)
-    for start in range(0, values.shape[1], 4096):
-        block = values[owners, start : start + 4096]
-        met[:, start : start + 4096] = (block > lows[:, None]) & (block < highs[:, None])
+    for rows in blocks(values.shape[1]):
+        block = values[owners, rows]
+        met[:, rows] = (block > lows[:, None]) & (block < highs[:, None])
     return met
 
 

@@ -12,13 +12,13 @@ from lib.data.load import off_scale
 from lib.data.outcomes import non_events, read_outcomes, settle_outcome, source_columns, sources
 from lib.data.problems import some
 from lib.data.selection import patients_of
-from lib.data.study import Outcome, Score, Variable
+from lib.data.study import Outcome, Score, Variable, variable_named
 from lib.data.subgroups import grouper
 from lib.data.table import Table
 from lib.data.variables import read_column
 from lib.errors import InputError
+from lib.experiments.fitting import as_risk
 from lib.saved.card import Card
-from lib.saved.inclusion import named
 
 
 def other_columns(card: Card) -> dict[str, Variable]:
@@ -143,7 +143,7 @@ def read_score(card: Card, table: Table, messages: list[str]) -> tuple[Score | N
             f"{table.path}, column {score.column!r} {problem.problem}. Convert it to a "
             f"{score.scale}, or give its `factor` or `missing` values in a file for --columns."
         )
-    return score, values / 100 if score.scale == "percent" else values
+    return score, as_risk(values, score.scale)
 
 
 def read_groupings(card: Card, table: Table, messages: list[str]) -> tuple[pd.DataFrame, pd.Series]:
@@ -157,7 +157,7 @@ def read_groupings(card: Card, table: Table, messages: list[str]) -> tuple[pd.Da
             if name not in table:
                 raise InputError(f"{table.path} has no column {name!r}.")
             if name in cuts:
-                variable = named(card.variables, name) or Variable()
+                variable = variable_named(card.variables, name)
                 group = grouper(table, name, cuts[name], variable, None)
                 groups[variable.label or name] = group(table)
             else:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from lib.base.arrays import Array
+from lib.base.recalibration import shift_to
 from lib.privacy import MIN_PATIENTS
 from lib.saved.card import Card
 from lib.saved.recalibration import Recalibration
@@ -97,4 +97,4 @@ def _fit_line(label: Array, score: Array, with_slope: bool) -> tuple[float, floa
         fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
         fit.fit(score[:, None], label)
         return fit.intercept_.item(), fit.coef_.item()
-    return brentq(lambda shift: expit(shift + score).mean() - label.mean(), -40, 40), 1.0
+    return shift_to(score, label.mean()), 1.0

@@ -82,3 +82,15 @@ def test_comments_do_not_change_what_a_part_needs(source, needs):
 def test_a_part_that_starts_inside_a_cell_is_refused():
     with pytest.raises(InputError, match="cell of its own"):
         needs_of('chapter.needs("notes")\nx = 1')
+
+
+@pytest.mark.parametrize(("public", "events_left"), [(True, 3), (False, 11)])
+def test_the_scored_patients_give_away_no_events_of_the_others(chapter_on, public, events_left):
+    def score(table):
+        lacking = table[:400].groupby("death").head(30).query("death == 0").index
+        return table["age"].drop([*lacking, *table.index[table["death"] == 1][:3]]) / 2
+
+    chapter = chapter_on({"score": score}, {"patient_level": public}, score="score")
+    rows = chapter.run(chapter.models("ridge-lr"), chapter.registry, chapter.folds()).predictions()
+    events = rows.query("cohort == 'development'").groupby("model")["label"].sum()
+    assert events.max() - events[SCORE] == events_left

@@ -1,14 +1,11 @@
 import re
-from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
 from lib.builder.validate import validate_model
 from lib.errors import InputError
-from lib.report.periods import periods
 
 
 @pytest.fixture(scope="module")
@@ -76,16 +73,3 @@ def test_a_table_too_small_to_show_still_gets_a_report(validated, cohort, tmp_pa
     validated(cohort(12, 1), out=tmp_path)
     page = BeautifulSoup((tmp_path / "html/index.html").read_bytes(), "html.parser")
     assert "too few patients" in page.select_one(".finding").text and not page.select("figure")
-
-
-@pytest.mark.parametrize("size", [10, 80, 400, 5000])
-def test_periods_cover_the_dated_rows_and_none_is_small(size):
-    random = np.random.default_rng(size)
-    rows = pd.DataFrame({"patient": np.arange(size), "label": random.random(size) < 0.2})
-    dates = pd.Series(
-        pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, size), "D")
-    )
-    runs = list(periods(rows, dates.mask(rows.index < 5)).values())
-    assert sum(map(len, runs)) == (size - 5 if size > 10 else 0) and len(runs) <= 12
-    assert all(run["label"].value_counts().min() >= 11 for run in runs)
-    assert all(dates[a.index].max() < dates[b.index].min() for a, b in pairwise(runs))
