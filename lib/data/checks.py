@@ -9,6 +9,7 @@ from lib.data.problems import Problem, Problems, noting, refuse, some
 from lib.data.selection import Selection, select
 from lib.data.study import Notes, Registry, Study
 from lib.data.suspects.columns import gives_away
+from lib.data.suspects.lookalikes import lookalike_rows
 from lib.data.suspects.names import timing_by_name
 from lib.data.suspects.notes import cut_short, telling_phrase, without_words
 from lib.data.suspects.rows import repeated_patients
@@ -68,8 +69,10 @@ def _shared_patients(
     one_each = development.table.take(~development.patients.duplicated().to_numpy())
     text = section.text if isinstance(section, Notes) else None
     ignored = [name for name in (section.id, section.patient, section.date, text) if name]
-    if repeated := repeated_patients(one_each, source_columns(section.outcomes), ignored):
-        yield repeated
+    for search in (repeated_patients, lookalike_rows):
+        if repeated := search(one_each, source_columns(section.outcomes), ignored):
+            yield repeated
+            break
     if external and section.patient and section.patient in external.table:
         known = development.patients.str.lower()
         # Two hospitals may number patients alike, so only the user can tell if these are the same.

@@ -72,8 +72,11 @@ def draft_variables(
         lines[name] = [variable_line(name, declared, sure) + (f"  # {remark}" if remark else "")]
         if reasons := [_REASONS[str(problem.check)] for problem in odd if problem not in sure]:
             ask = "" if all(problem.minor for problem in odd) else "TO SETTLE: "
-            lines[name].append(f"# {ask}{'; '.join(reasons)}. If so, replace the line above:")
-            lines[name].append(f"# {variable_line(name, declared, odd)}")
+            if all(problem.keys for problem in odd):
+                lines[name].append(f"# {ask}{'; '.join(reasons)}. If so, replace the line above:")
+                lines[name].append(f"# {variable_line(name, declared, odd)}")
+            else:
+                lines[name].append(f"# {ask}{'; '.join(reasons)}. If so, mend the table")
     return lines, excluded
 
 

@@ -69,7 +69,9 @@ class Reading:
         typed = read_variable(column, variable)
         self.changes[cohort] += [(column.name, reason, n) for reason, n in typed.changed.items()]
         if variable.type == "number":
-            found = odd_numbers(column.name, typed.values, bool(variable.range))
+            found = odd_numbers(
+                column.name, typed.values, bool(variable.range), variable.label or ""
+            )
             for problem in filter(None, [*found, erased_by(column, variable, typed.values)]):
                 problem = replace(problem, cohort=cohort)
                 if problem.minor:

@@ -66,6 +66,29 @@ def test_two_units_are_found_and_the_range_parts_them(make, factor, share):
     assert max(np.mean(kept == other), np.mean(kept != other)) > 0.97
 
 
+@pytest.mark.parametrize("share", [0, 0.2, 0.5, 0.8])
+@pytest.mark.parametrize(
+    ("name", "median", "spread", "factor"),
+    [
+        ("Weight (kg)", 80, 0.2, 2.2046),
+        ("preop_hb", 13.3, 0.13, 1 / 1.611),
+        ("PaO2", 110, 0.4, 1 / 7.5),
+        ("magnesium", 0.85, 0.15, 2.431),
+    ],
+)
+def test_two_units_that_overlap_are_found(name, median, spread, factor, share):
+    values = median * np.random.default_rng(1).lognormal(0, spread, 300)
+    values = (values * np.where(share * 300 > ROWS, factor, 1)).round(2)
+    assert [problem.check for problem in odd_numbers(name, values)] == ["unit"] * bool(share)
+
+
+def test_two_humps_are_not_always_two_units():
+    values = np.random.default_rng(1).lognormal(0, 0.15, 300) * np.where(ROWS % 2, 2.2, 1)
+    assert not odd_numbers("weight", 3.3 * values)  # newborns and infants
+    assert not odd_numbers("heart rate", 70 * values)
+    assert odd_numbers("x7", 70 * values, label="Body weight")
+
+
 @pytest.mark.parametrize(
     ("name", "codes"),
     [
@@ -143,6 +166,39 @@ def test_shuffled_visits_are_found_under_any_name(frame, study_of, name, exclude
     with pytest.raises(InputError, match=f"patient: {name}"):
         require_sound(study_of(visits, **keys))
     assert require_sound(study_of(visits, patient=name))
+
+
+def people(rng, rows):
+    male = rng.integers(2, size=rows)
+    height = (162 + 13 * male + rng.normal(0, 7, rows)).round()
+    weight = (rng.lognormal(3.3, 0.16, rows) * (height / 100) ** 2).round()
+    age = rng.normal(66, 11, rows).round()
+    return pd.DataFrame({"age": age, "male": male, "height": height, "weight": weight})
+
+
+def test_visits_are_found_where_no_column_marks_them(frame, study_of):
+    rng = np.random.default_rng(0)
+    visits = people(rng, 200).iloc[rng.permutation(ROWS % 200)].reset_index(drop=True)
+    visits = visits.join(frame[["id", "creatinine", "death"]])
+    with pytest.raises(InputError, match=r"'age' and others .* 10\d rows match .* 'height'"):
+        require_sound(study_of(visits))
+    assert require_sound(study_of(visits, accept={"repeated_patients": "age"}))
+
+
+@pytest.mark.parametrize("rows", [300, 2000])
+def test_computed_columns_districts_and_defaults_are_not_patients(study_of, rows):
+    rng = np.random.default_rng(0)
+    table, district = people(rng, rows), rng.integers(rows // 6, size=rows)
+    table = table.assign(
+        id=range(rows),
+        bmi=(table["weight"] / (table["height"] / 100) ** 2).round(2),
+        dose=table["weight"] * 3,
+        frailty=np.exp(table["age"] / 20 + table["male"] + rng.integers(2, size=rows)).round(),
+        **{name: rng.integers(1, 60, rows)[district] for name in ("deprivation", "km", "smog")},
+        death=1 * (rng.random(rows) < 0.2),
+    )
+    table.loc[rng.random(rows) < 0.1, ["height", "weight"]] = [170, 80]
+    assert require_sound(study_of(table))
 
 
 def test_two_rows_for_each_patient_need_only_one_shared_fact(frame, study_of):

@@ -9,6 +9,7 @@ import numpy as np
 from lib.base.arrays import Array
 from lib.data.problems import Problem, rows_of, some
 from lib.data.study import Variable
+from lib.data.suspects.mixtures import overlapping_units
 from lib.data.suspects.names import words
 from lib.data.table import Column
 from lib.data.values import MISSING_NUMBER
@@ -31,7 +32,9 @@ _FILLER = re.compile(
 )
 
 
-def odd_numbers(name: str, values: Array, has_range: bool = False) -> list[Problem]:
+def odd_numbers(
+    name: str, values: Array, has_range: bool = False, label: str = ""
+) -> list[Problem]:
     """Codes for "not recorded", a second unit, and slips. A declared range vouches for slips."""
     values = values[~np.isnan(values)]
     distinct, counts = np.unique(values, return_counts=True)
@@ -60,12 +63,16 @@ def odd_numbers(name: str, values: Array, has_range: bool = False) -> list[Probl
     far = np.isin(values, np.concatenate([[], *groups]))
     low, high = _possible(measure, values[~far])
     impossible = (values < low) | (values > high)
-    if not (odd := far | impossible).any():
-        return problems
+    odd = far | impossible
     usual = values[~odd]
+    mixed = [group for group in groups if _is_a_unit(group, usual)]
+    if not mixed and (mixture := overlapping_units(name, label, values)):
+        return [*problems, mixture]
+    if not odd.any():
+        return problems
     limits = {"range": _range_for(values[odd], usual, low, high)}
     median = np.median(usual[usual > 0])
-    if mixed := [group for group in groups if _is_a_unit(group, usual)]:
+    if mixed:
         ratio = np.median(mixed[0]) / median
         times = f"{ratio:.2g} times" if 1 < ratio < 99 else f"{ratio:.0f} times"
         times = times if ratio > 1 else f"1/{1 / ratio:.0f} of"

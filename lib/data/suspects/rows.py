@@ -14,7 +14,7 @@ from lib.data.values import USUAL_MISSING
 from lib.data.yaml_keys import quote
 
 # Enough to show a pattern, even if a patient's rows lie far apart.
-_MOST_ROWS = 30_000
+MOST_ROWS = 30_000
 _MOST_PAIRS = 1000
 _FEWEST_PATIENTS = 15
 
@@ -49,7 +49,7 @@ def copied_rows(table: Table, id: str | None, by_chance: bool = True) -> Problem
     )
 
 
-def _coded(cells: pd.DataFrame) -> tuple[Array, list[list[str]]]:
+def coded(cells: pd.DataFrame) -> tuple[Array, list[list[str]]]:
     """Each column's codes, one row for each column and -1 for a blank, and its distinct values."""
     codes, values = [], []
     for _, column in cells.items():
@@ -60,12 +60,12 @@ def _coded(cells: pd.DataFrame) -> tuple[Array, list[list[str]]]:
     return np.array(codes), values
 
 
-def _chance(codes: Array) -> float:
+def chance_of_agreeing(codes: Array) -> float:
     """How often two rows agree."""
-    return _pairs(codes) / max(len(codes) * (len(codes) - 1) / 2, 1)
+    return pairs_alike(codes) / max(len(codes) * (len(codes) - 1) / 2, 1)
 
 
-def _pairs(keys: Array) -> float:
+def pairs_alike(keys: Array) -> float:
     sizes = np.bincount(pd.factorize(keys)[0])
     return float(sizes @ (sizes - 1) / 2)
 
@@ -76,20 +76,20 @@ def _beyond_chance(table: Table, id: str | None) -> bool:
     That holds however the columns are correlated. Rows that are mostly blank prove nothing.
     """
     names = [name for name in table.cells if column_key(name) != column_key(id or "")]
-    codes, _ = _coded(table.cells[names])
+    codes, _ = coded(table.cells[names])
     recorded = (codes >= 0).sum(axis=0)
     codes = codes[:, recorded >= np.median(recorded) / 2]
     weights = np.random.default_rng(0).integers(1, 2**62, len(codes))
     whole = weights @ codes
-    alike, rows = _pairs(whole), codes.shape[1]
-    chances = np.array([_chance(column) for column in codes])
+    alike, rows = pairs_alike(whole), codes.shape[1]
+    chances = np.array([chance_of_agreeing(column) for column in codes])
     expected = rows * (rows - 1) / 2 * chances.prod()
     # In a narrow table a few alike rows prove little, and without measurements nor do many.
     few = alike < max(2, rows / 100 if id else 0) and expected > 1e-4
     if len(codes) < 20 and ((chances < 0.1).sum() < 2 or few):
         return False
     for place in np.flatnonzero(chances < (0.2 if (chances < 0.2).sum() > 1 else 0.9)):
-        near = _pairs(whole - weights[place] * codes[place]) - alike
+        near = pairs_alike(whole - weights[place] * codes[place]) - alike
         expected = max(expected, near * chances[place] / (1 - chances[place]))
     return bool(alike > 3 * expected + 10 * np.sqrt(expected))
 
@@ -101,7 +101,7 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
     """
     skipped = set(map(column_key, ignored))
     names = [name for name in table.cells if column_key(name) not in skipped]
-    codes, values = _coded(table.cells[names].iloc[:_MOST_ROWS])
+    codes, values = coded(table.cells[names].iloc[:MOST_ROWS])
     is_outcome = np.isin([column_key(name) for name in names], [column_key(n) for n in outcomes])
     found = []
     for place, name in enumerate(names):
@@ -115,12 +115,12 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
         is_key &= not looks_like_date(values[place][0])
         share = len(first) / len(rows)
         named = named_like_key(name, share)
-        kept = _kept_within(codes, rows, rows[first], groups)
+        kept = kept_within(codes, rows, rows[first], groups)
         kept[place] = False
         if kept.any():
             kept &= ~_bands_of(table.text(name).iloc[rows[first]], codes[:, rows[first]])
         facts, fate = kept & ~is_outcome, (kept & is_outcome).any()
-        telling = facts.sum() + any(_chance(column) < 0.2 for column in codes[facts])
+        telling = facts.sum() + any(chance_of_agreeing(column) < 0.2 for column in codes[facts])
         # The same number of rows for each, as with two eyes or four visits, is no accident.
         regular = len(first) >= 40 and np.bincount(np.bincount(groups))[2:].max() > 0.9 * len(first)
         if is_key:
@@ -143,7 +143,7 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
     return Problem("repeated_patients", column.name, problem, fix, line=line)
 
 
-def _kept_within(codes: Array, rows: Array, firsts: Array, groups: Array) -> Array:
+def kept_within(codes: Array, rows: Array, firsts: Array, groups: Array) -> Array:
     """Marks the columns in which a row nearly always agrees with the first of its group.
 
     Chance is how often it agrees with the first of another group.
