@@ -16,6 +16,9 @@ EPOCHS = 6
 
 
 def plain_forward(self, mixture):
+    if mixture.ndim == 3:  # rows of each outcome's own
+        pooled = plain_forward(self, mixture.flatten(0, 1)).unflatten(0, mixture.shape[:2])
+        return pooled.diagonal(dim1=0, dim2=2).mT
     embeddings = mixture.new_zeros(len(mixture), len(self.trend), self.free.shape[1])
     embeddings = embeddings.index_add(1, self.owner, mixture[:, :, None] * self.embeddings())
     seen = embeddings.any(-1)

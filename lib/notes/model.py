@@ -182,7 +182,6 @@ class NoteModel(NoteRiskModel):
         self.validation_ = pd.DataFrame(
             {"row": valid, "label": target[valid].astype(int), "risk": risk}
         )
-        network.zero_grad()
         self.network_ = network.cpu()
 
     def encode(self, X: Any) -> list[Note]:

@@ -1,21 +1,15 @@
 """The whole note network, and its training loop."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
-from torch.optim.adam import adam
 
+from lib.base.adam import FlatAdam, denormals_flushed
 from lib.base.arrays import Array
 from lib.base.logistic import cross_entropy
 from lib.notes.embeddings import Embedding
@@ -23,11 +17,9 @@ from lib.notes.encoding import Batch, Note
 from lib.notes.lanes import reusing_memory
 from lib.notes.textcnn import TextCNN
 from lib.notes.textlstm import TextLSTM, similar_lengths
+from lib.stats.metrics import auc
 
 MOST_NOTES = 256  # in memory at once
-# Its usual settings, which the function has no defaults for.
-ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
-ADAM |= {"amsgrad": False, "maximize": False, "fused": True}
 
 
 class Network(nn.Module):
@@ -75,16 +67,6 @@ class Network(nn.Module):
         return self.log_odds(self.activations(notes)).cpu().double().numpy()
 
 
-@contextmanager
-def _denormals_flushed() -> Iterator[None]:
-    """Fading LSTM gradients and Adam's moments become denormal, which many CPUs are slow on."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-
-
 @dataclass
 class Trainer:
     """Adam on the cross-entropy, with the gradient's norm clipped.
@@ -105,54 +87,19 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self.words = self.network.embedding.words.weight
-        parameters = [p for p in self.network.parameters() if p.requires_grad]
-        # The gradients lie end to end, so that one call finds their norm and one clears them.
-        self.gradient = self.words.new_zeros(sum(p.numel() for p in parameters))
-        pieces = self.gradient.split([p.numel() for p in parameters])
-        self.gradients: dict[Tensor, Tensor] = {
-            p: piece.view_as(p) for p, piece in zip(parameters, pieces, strict=True)
-        }
-        by_rate: dict[float, list[Tensor]] = defaultdict(list)
-        for p in parameters:
-            by_rate[self.word_learning_rate if p is self.words else self.learning_rate].append(p)
-        # `torch.optim.Adam` would take a second to import the compiler, and a pass more to clip.
-        self.adams = [
-            partial(
-                adam,
-                params=group,
-                grads=[self.gradients[p] for p in group],
-                exp_avgs=[torch.zeros_like(p) for p in group],
-                exp_avg_sqs=[torch.zeros_like(p) for p in group],
-                max_exp_avg_sqs=[],
-                state_steps=[torch.zeros((), device=p.device) for p in group],
-                lr=rate,
-                **ADAM,
-            )
-            for rate, group in by_rate.items()
-        ]
+        others = [p for p in self.network.parameters() if p is not self.words]
+        self.optimiser = FlatAdam([[self.words], others], self.clip_norm)
 
     @torch.no_grad()
-    def _step(self, notes: int) -> None:
-        """Spend the gradient, which is a sum over `notes` notes."""
-        norm = self.gradient.dot(self.gradient).sqrt()
-        divisor = ((norm + 1e-6 * notes) / self.clip_norm).clamp(min=notes)
-        for update in self.adams:
-            update(grad_scale=divisor)
-        self.gradient.zero_()
-        if self.word_penalty:
-            self._shrink_words()
-
     def _shrink_words(self) -> None:
         step = self.word_learning_rate * self.word_penalty * self.words.shape[1] ** 0.5
         self.words *= 1 - step / self.words.norm(dim=1, keepdim=True).clamp(min=step)
 
-    @_denormals_flushed()
+    @denormals_flushed()
     @reusing_memory()
     def epoch(self, notes: Sequence[Note], labels: Array) -> float:
         """One pass in random order. Returns the mean loss."""
         network, total, scale = self.network, 0.0, np.float32(1 / (1 - self.dropout))
-        for parameter, gradient in self.gradients.items():
-            parameter.grad = gradient
         order = self.rng.permutation(len(notes))
         for start in range(0, len(order), self.batch_size):
             step = order[start : start + self.batch_size]
@@ -164,7 +111,9 @@ class Trainer:
                 loss = binary_cross_entropy_with_logits(log_odds, target, reduction="sum")
                 loss.backward()
                 total += loss.item()
-            self._step(len(step))
+            self.optimiser.step(self.word_learning_rate, self.learning_rate, rows=len(step))
+            if self.word_penalty:
+                self._shrink_words()
         return total / len(notes)
 
     def run(
@@ -180,20 +129,21 @@ class Trainer:
         The validation loss breaks ties, and decides alone where the rows hold only one class.
         """
         notes, labels = validation
-        history, best, best_epoch, weights = [], (-np.inf, -np.inf), 0, {}
+        history, best, best_epoch, weights = [], (-np.inf, -np.inf), 0, self.optimiser.weights
         for epoch in range(1, epochs + 1):
             loss = self.epoch(*training)
             log_odds = self.network.predict(notes)
-            auc = roc_auc_score(labels, log_odds) if len(set(labels)) == 2 else np.nan
+            validation_auc = auc(labels, log_odds)
             validation_loss = cross_entropy(log_odds, labels) / len(labels) if notes else np.nan
-            history.append((epoch, loss, validation_loss, auc))
-            merit = np.nan_to_num(auc), -np.nan_to_num(validation_loss)
+            history.append((epoch, loss, validation_loss, validation_auc))
+            merit = np.nan_to_num(validation_auc), -np.nan_to_num(validation_loss)
             if merit >= best:
-                best, best_epoch, weights = merit, epoch, deepcopy(self.network.state_dict())
+                best, best_epoch, weights = merit, epoch, self.optimiser.weights.clone()
             if patience is not None and epoch - best_epoch >= patience:
                 break
         if keep_best:
-            self.network.load_state_dict(weights)
+            self.optimiser.weights.copy_(weights)
+        self.optimiser.release()
         table = pd.DataFrame(
             history, columns=["epoch", "loss", "validation_loss", "validation_auc"]
         )

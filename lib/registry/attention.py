@@ -87,13 +87,24 @@ class AttentionPool(nn.Module):
         return self._exp_scores(embeddings), value, softplus(self.evidence(embeddings) + 1)
 
     def forward(self, mixture: Tensor) -> Tensor:
-        """(rows, tokens) -> (rows, outcomes, width). A row with no token gives zeros."""
+        """(rows, tokens) -> (rows, outcomes, width). A row with no token gives zeros.
+
+        Given (outcomes, rows, tokens), each outcome attends over rows of its own.
+        """
         weight, value, evidence = self.tables()
-        pooled = mixture @ (weight[..., None] * value[:, None]).flatten(1)
-        sums = mixture @ torch.cat([evidence, weight.flatten(1)], dim=1)
-        scale = sums[:, :1].clamp_min(1e-12).sqrt() / sums[:, 1:].clamp_min(1e-12)
-        pooled = pooled.view(*scale.shape, -1) * scale[..., None]
-        return pooled.view(len(mixture), len(self.queries), -1)
+        values = weight[..., None] * value[:, None]  # (tokens, outcomes, heads, width of a head)
+        if mixture.ndim == 2:
+            pooled = (mixture @ values.flatten(1)).view(-1, *values.shape[1:])
+            sums = mixture @ torch.cat([evidence, weight.flatten(1)], dim=1)
+            amount, total = sums[:, :1, None], sums[:, 1:].view(pooled.shape[:3])
+        else:
+            evidence = evidence.expand(-1, len(mixture))[..., None]
+            table = torch.cat([evidence, weight, values.flatten(2)], dim=2)
+            sums = torch.bmm(mixture, table.transpose(0, 1)).transpose(0, 1)
+            amount, total, pooled = sums.split([1, self.heads, self.free.shape[1]], dim=2)
+            pooled = pooled.unflatten(2, (self.heads, -1))
+        scale = amount.clamp_min(1e-12).sqrt() / total.clamp_min(1e-12)
+        return (pooled * scale[..., None]).flatten(2)
 
     def attention(self, mixture: Tensor) -> Tensor:
         """(rows, outcomes, variables): the weight on each variable, averaged over the heads."""
@@ -117,13 +128,8 @@ class AttentionNetwork(nn.Module):
         self.output = nn.Linear(hidden, outputs)
         self.head = head or nn.Identity()
 
-    def forward(self, mixture: Tensor, outcome: Tensor | None = None) -> Tensor:
-        """(rows, outcomes, 2), or (rows, 2) if each row is asked about one `outcome`."""
-        pooled = self.pool(mixture)
-        offset: Tensor = self.offset
-        if outcome is not None:
-            pooled = pooled.take_along_dim(outcome[:, None, None], dim=1)[:, 0]
-            offset = embedding(outcome, offset)
+    def forward(self, mixture: Tensor) -> Tensor:
+        """(rows, outcomes, 2), from what `AttentionPool` takes."""
         # Gates multiply, so that interactions between variables are learned early.
-        signal, gate = (self.hidden(pooled) + offset).chunk(2, dim=-1)
+        signal, gate = (self.hidden(self.pool(mixture)) + self.offset).chunk(2, dim=-1)
         return self.head(self.output(silu(signal) * (1 + gate)))

@@ -1,13 +1,15 @@
 """The UAN's two ways to a Beta distribution over the risk, and its loss."""
 
 import math
+from typing import Any
 
 import torch
 import zuko
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import softplus, softsign
 
 LATENT = 4
+_LOG_SCALE_LIMIT = math.log(1000)  # zuko's
 
 
 class VariationalHead(nn.Module):
@@ -29,8 +31,25 @@ class PosteriorHead(nn.Module):
         self.log_budget = math.log(budget)
 
     def forward(self, latent: Tensor) -> Tensor:
-        log_density = torch.stack([flow().log_prob(latent) for flow in self.flows], dim=-1)
+        log_density = self.log_densities(latent.reshape(-1, LATENT)).view(*latent.shape[:-1], 2)
         return 1 + (self.log_budget + log_density).clamp(max=20).exp()
+
+    def log_densities(self, latent: Tensor) -> Tensor:
+        """(rows, 2): each `flow().log_prob(latent)`, with far fewer calls for the two at once."""
+        z, log_scales = latent.T.expand(2, -1, -1), []  # (flows, LATENT, rows)
+        for steps in zip(*(flow.transform.transforms for flow in self.flows), strict=True):
+            hidden = _masked_linear([step.hyper[0] for step in steps], z).relu()
+            output = _masked_linear([step.hyper[2] for step in steps], hidden)
+            shift, scale = output.unflatten(1, (LATENT, 2)).unbind(2)
+            log_scales.append(softsign(scale / _LOG_SCALE_LIMIT) * _LOG_SCALE_LIMIT)
+            z = torch.addcmul(shift, z, log_scales[-1].exp())
+        return sum(log_scales, -0.5 * (z * z + math.log(2 * math.pi))).sum(1).T
+
+
+def _masked_linear(layers: list[Any], inputs: Tensor) -> Tensor:
+    """Each layer on its own (features, rows) of `inputs`. The layers have the same mask."""
+    weights = torch.stack([layer.weight for layer in layers]) * layers[0].mask
+    return torch.baddbmm(torch.stack([layer.bias for layer in layers])[..., None], weights, inputs)
 
 
 def beta_loss(counts: Tensor, label: Tensor, kl_weight: float) -> Tensor:

@@ -1,5 +1,6 @@
 """The uncertainty-aware attention network of Penny-Dimri et al. (2023)."""
 
+import math
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -8,8 +9,10 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import betaincinv, logit
+from sklearn.utils import gen_batches
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from lib.base.adam import FlatAdam, denormals_flushed
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
 from lib.base.splits import hold_out
@@ -17,20 +20,19 @@ from lib.errors import InputError
 from lib.registry.attention import AttentionNetwork, AttentionPool
 from lib.registry.attention_model import AttentionModel
 from lib.registry.beta import LATENT, PosteriorHead, VariationalHead, beta_loss
+from lib.registry.frozen import locate
 from lib.registry.rebalancing import RebalancedModel, correct
 from lib.registry.schema import Rows
 
 
-def draw_balanced(
-    labels: Array, rows: Array, size: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """`size` pairs of a row and an outcome, equally often from each outcome's two classes."""
-    cells = [(rows[y[rows] == value], k) for k, y in enumerate(labels.T) for value in (0, 1)]
-    cells = [cell for cell in cells if len(cell[0])]
-    sizes = np.array([len(members) for members, _ in cells])
-    cell = rng.integers(len(cells), size=size)
-    within = (np.cumsum(sizes) - sizes)[cell] + rng.integers(sizes[cell])
-    return np.concatenate([m for m, _ in cells])[within], np.array([k for _, k in cells])[cell]
+def draw_balanced(labels: Array, rows: Array, size: int, rng: np.random.Generator) -> Array:
+    """(outcomes, size): for each outcome, rows drawn equally often from its two classes."""
+    drawn = np.empty((labels.shape[1], size), np.int64)
+    for k, label in enumerate(labels[rows].T):
+        classes = [rows[label == value] for value in (0, 1) if (label == value).any()]
+        of_each = [rng.choice(members, -(-size // len(classes))) for members in classes]
+        drawn[k] = rng.permutation(np.concatenate(of_each))[:size]
+    return drawn
 
 
 @dataclass(repr=False, eq=False)
@@ -71,36 +73,34 @@ class UAN(AttentionModel, RebalancedModel):
             return AttentionNetwork(pool, self.width, LATENT, PosteriorHead())
         raise InputError(f"uncertainty is {self.uncertainty!r}. Use 'gvi' or 'pn'.")
 
+    @denormals_flushed()
     def _fit(self, X: Any, labels: Array, groups: Array) -> None:
         table = self._prepare(X, groups)
         rng = np.random.default_rng(self.random_state)
         held = hold_out(labels, groups, 0.1)
-        position, visible = self.coder_.locate(table.values), torch.tensor(self._visible(table))
+        position, visible = locate(table.values, self.coder_.knots), self._visible(table)
         network = deepcopy(self.network_.to(self.device))
-        weights, averages = list(network.parameters()), list(self.network_.parameters())
-        optimiser = torch.optim.AdamW(
-            weights, self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
-        schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, [self.slow_after], 0.1)
-        average = get_ema_multi_avg_fn(0.97)
+        optimiser = FlatAdam([network.parameters()], 1.0, self.weight_decay)
+        averages, average = list(self.network_.parameters()), get_ema_multi_avg_fn(0.97)
+        outcomes = labels.shape[1]
         # A small cohort would be overfitted before the first epoch ended.
-        size = min(self.rows_per_epoch, 3 * labels.size)
+        size = math.ceil(min(self.rows_per_epoch / outcomes, 3 * len(labels)))
         self.history_: list[float] = []
         for epoch in range(self.epochs):
-            rows, outcomes = draw_balanced(labels, np.flatnonzero(~held), size, rng)
-            drawn = [torch.tensor(a) for a in (rows, outcomes, labels[rows, outcomes])]
-            for row, outcome, label in zip(*(a.split(self.batch_size) for a in drawn), strict=True):
+            rate = self.learning_rate * (1 if epoch < self.slow_after else 0.1)
+            rows = draw_balanced(labels, np.flatnonzero(~held), size, rng)
+            drawn = rows, np.take_along_axis(labels.T, rows, axis=1)
+            for batch in gen_batches(size, math.ceil(self.batch_size / outcomes)):
+                row, label = (each[:, batch] for each in drawn)
                 # A uniform keep rate makes the size of the subset uniform.
-                noise = torch.tensor(rng.random((len(row), visible.shape[1] + 1), dtype=np.float32))
-                keep = visible[row] & (noise[:, 1:] < noise[:, :1])
-                mixture = self.coder_.mix(position[row], keep).to(self.device)
-                counts = network(mixture, outcome.to(self.device))
-                optimiser.zero_grad()
-                beta_loss(counts, label.to(self.device), self.kl_weight).mean().backward()
-                torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
-                optimiser.step()
-                average(averages, weights, 0)
-            schedule.step()
+                noise = rng.random((row.size, visible.shape[1] + 1), dtype=np.float32)
+                keep = visible[row.ravel()] & (noise[:, 1:] < noise[:, :1])
+                mixture = self.coder_.mix(*map(torch.from_numpy, (position[row.ravel()], keep)))
+                counts = network(mixture.unflatten(0, row.shape).to(self.device))
+                label = torch.from_numpy(label.T).to(self.device)
+                beta_loss(counts, label, self.kl_weight).sum().backward()
+                optimiser.step(rate, rows=row.size)
+                average(averages, optimiser.parameters, 0)
             self.history_.append(self._validation_loss(table.take(held), labels[held]))
             best_epoch = int(np.argmin(self.history_))
             if best_epoch == epoch:

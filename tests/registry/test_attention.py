@@ -22,3 +22,12 @@ def test_attention_sums_to_one_over_the_variables_that_are_seen():
     weights = pool.attention(tokens.mix(tokens.locate(np.array([[1.5, 0, 5]])), keep))[0]
     torch.testing.assert_close(weights.sum(1), torch.ones(3))
     assert not weights[:, 2].any()
+
+
+def test_rows_of_each_outcomes_own_are_pooled_as_if_asked_about_every_outcome():
+    torch.manual_seed(0)
+    tokens = KnotCoder(KNOTS, KNOTS)
+    pool = AttentionPool(tokens, outcomes=3, width=8, heads=2, spread=1)
+    mixtures = torch.rand(3, 5, len(tokens.owner))
+    expected = torch.stack([pool(mixture)[:, k] for k, mixture in enumerate(mixtures)], dim=1)
+    torch.testing.assert_close(pool(mixtures), expected)

@@ -27,3 +27,10 @@ def test_each_flow_spends_exactly_its_budget():
     evidence = PosteriorHead(budget=1000)(latent).detach() - 1
     integral = (evidence / proposal.log_prob(latent).sum(1, keepdim=True).exp()).mean(0)
     assert integral.tolist() == pytest.approx([1000, 1000], rel=0.05)
+
+
+def test_both_flows_at_once_give_zukos_densities():
+    torch.manual_seed(0)
+    head, latent = PosteriorHead(), 3 * torch.randn(50, LATENT)
+    expected = torch.stack([flow().log_prob(latent) for flow in head.flows], dim=1)
+    torch.testing.assert_close(head.log_densities(latent), expected, rtol=1e-5, atol=1e-4)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from lib.registry.rebalancing import rebalance
 from lib.registry.uan import draw_balanced
@@ -14,7 +15,8 @@ def test_classes_meet_at_their_geometric_mean_within_the_given_rows():
 def test_each_outcome_and_class_is_drawn_equally_and_unknown_labels_never():
     rng = np.random.default_rng(0)
     labels = np.where(rng.random((1000, 2)) < 0.3, np.nan, rng.random((1000, 2)) < [0.05, 0.4])
-    rows, outcomes = draw_balanced(labels, np.arange(800), 40_000, rng)
+    rows = draw_balanced(labels, np.arange(800), 20_000, rng)
     assert rows.max() < 800
-    cells = np.bincount((2 * outcomes + labels[rows, outcomes]).astype(int))
-    np.testing.assert_allclose(cells, 10_000, rtol=0.03)
+    for label, drawn in zip(labels.T, rows, strict=True):
+        assert np.bincount(label[drawn].astype(int)).tolist() == [10_000, 10_000]
+        assert label[drawn[:1000]].mean() == pytest.approx(0.5, abs=0.05)
