@@ -1,6 +1,8 @@
 """Where the book's sources and the cache are."""
 
 import os
+import tempfile
+import uuid
 from pathlib import Path
 
 import platformdirs
@@ -19,3 +21,11 @@ def cache_folder() -> Path:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
     return folder
+
+
+def socket_path() -> Path:
+    """A new place for a socket file."""
+    name = f"riskbook-{uuid.uuid4().hex[:12]}"
+    path = Path(tempfile.gettempdir(), name)
+    # macOS allows 103 bytes, and Jupyter adds each socket's number.
+    return path if len(bytes(path)) <= 100 else Path("/tmp", name)

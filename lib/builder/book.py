@@ -1,6 +1,5 @@
 """`riskbook build`: check the study, execute the chapters, render them and publish the result."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -11,18 +10,17 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from html import escape
 from importlib.metadata import version
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 import yaml
-from joblib import cpu_count
-from nbformat import NotebookNode
 
+from lib.builder.chapters import execute_all
 from lib.builder.contents import contents
 from lib.builder.first_page import write_summaries
 from lib.builder.folder import OutputFolder
-from lib.builder.notebooks import Said, execute, write_download
+from lib.builder.notebooks import write_download, write_page
+from lib.builder.reuse import Shelf, file_digest, files_of
 from lib.data.checks import require_sound
 from lib.errors import BuildError, InputError
 from lib.experiments.cluster import connect
@@ -65,13 +63,19 @@ def build(
     work.loaded.update(require_sound(work.study))
     toc, chapters = contents(source, work, chosen)
     work.loaded.clear()
-    record = _record(work, parameters)
+    record, shelf = _record(work, parameters), Shelf(work.study, parameters)
     folder = OutputFolder(out or Path("build", f"{work.study.name}-{work.profile.name}"))
     with folder.claimed():
         pages = folder.stage / "pages"
         shutil.copytree(source / "book", pages / "book")
         (pages / "notebooks").mkdir()
-        said, seconds = _execute_all(chapters, pages, parameters | {"out": str(folder.stage)})
+        executed, seconds = execute_all(chapters, shelf, folder.stage / "running", parameters)
+        said = {}
+        for name, notebook in chapters.items():
+            said[name] = write_page(notebook, executed[name].notebook, pages / f"{name}.ipynb")
+            for export, content in executed[name].exports.items():
+                (folder.stage / export).parent.mkdir(parents=True, exist_ok=True)
+                (folder.stage / export).write_bytes(content)
         write_summaries(pages / "book", chapters, said)
         _render(source, pages, toc, work.provenance())
         html = (pages / "_build" / "html").rename(folder.stage / "html")
@@ -80,29 +84,11 @@ def build(
         for exports in (folder.stage / "tables", folder.stage / "figures"):
             if exports.exists():
                 shutil.copytree(exports, html / exports.name)
+        record["reused"] = [name for name in chapters if name not in seconds]
         record["seconds"] = seconds | {"total": round(time.perf_counter() - start, 1)}
         (folder.stage / "run.json").write_text(json.dumps(record, indent=2))
         folder.publish()
     return folder.path / "html" / "index.html"
-
-
-def _execute_all(
-    chapters: dict[str, NotebookNode], pages: Path, parameters: dict[str, Any]
-) -> tuple[dict[str, list[Said]], dict[str, float]]:
-    """Two chapters at a time: one draws its figures while the other has the workers."""
-
-    def run(name: str) -> tuple[str, list[Said], float]:
-        start = time.perf_counter()
-        found = execute(chapters[name], pages / f"{name}.ipynb", parameters)
-        return name, found, round(time.perf_counter() - start, 1)
-
-    # Kernels inherit these. Their own arithmetic is small, and threads would only fight the fits.
-    os.environ.update(RISKBOOK_TURN=str(pages / "turn.lock"), OMP_NUM_THREADS="1")
-    said, seconds = {}, {}
-    with ThreadPool(min(2, parameters["jobs"] or cpu_count())) as pool:
-        for name, said[name], seconds[name] in pool.imap_unordered(run, chapters):
-            print(f"[{len(seconds)}/{len(chapters)}] {name}: {seconds[name]} s", file=sys.stderr)
-    return said, dict(sorted(seconds.items()))
 
 
 def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> None:
@@ -127,13 +113,10 @@ def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> 
 
 def _record(work: Workspace, parameters: dict[str, Any]) -> dict[str, Any]:
     """What is needed to repeat the build. It holds no local path."""
-    inputs = {}
-    for name in ("registry", "notes"):
-        for key in ("path", "external", "truth"):
-            if path := getattr(getattr(work.study, name), key, None):
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
-                inputs[f"{name}.{key}"] = {"file": path.name, "sha256": digest}
+    inputs = {
+        key: {"file": path.name, "sha256": file_digest(path)}
+        for key, path in files_of(work.study).items()
+    }
     tools = {name: version(name) for name in ("riskbook", "shap", "papermill", "jupyter-book")}
     return {
         "title": work.study.title,

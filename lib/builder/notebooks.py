@@ -2,10 +2,9 @@
 
 import re
 import sys
-import tempfile
-import uuid
 import warnings
 from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,11 +17,10 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.errors import BuildError, InputError
+from lib.paths import socket_path
 from lib.report.parts import needs_of
 
 Said = dict[str, Any]
-_PARAMETERS = {"parameters", "injected-parameters"}
-_LONGEST_SOCKET_PATH = 100  # bytes: macOS allows 103, and Jupyter adds each socket's number
 
 
 class OwnKernel(AsyncKernelManager):
@@ -35,11 +33,7 @@ class OwnKernel(AsyncKernelManager):
             warnings.filterwarnings("ignore", "Proactor event loop")  # pyzmq works round it
         else:
             # Socket files of their own: kernels that start together race for the default ones.
-            name = f"riskbook-{uuid.uuid4().hex[:12]}"
-            sockets = Path(tempfile.gettempdir(), name)
-            if len(bytes(sockets)) > _LONGEST_SOCKET_PATH:
-                sockets = Path("/tmp", name)
-            options |= {"transport": "ipc", "ip": str(sockets)}
+            options |= {"transport": "ipc", "ip": str(socket_path())}
         super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 
 
@@ -57,10 +51,12 @@ def select_parts(path: Path, has: Callable[[str], bool]) -> NotebookNode | None:
     return notebook if any(met) or not met else None
 
 
-def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) -> list[Said]:
-    """Run the notebook into `target`, and return what it said for the first page."""
+def execute(
+    notebook: NotebookNode, target: Path, parameters: dict[str, Any], **options: Any
+) -> NotebookNode:
+    """The notebook after it has run. It is also left at `target`, with any traceback."""
     try:
-        executed = papermill.execute_notebook(
+        return papermill.execute_notebook(
             notebook,
             str(target).replace("{", "{{").replace("}", "}}"),  # papermill takes a template
             parameters,
@@ -70,7 +66,7 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
             iopub_timeout=600,  # papermill fails a cell whose output lags by 4 seconds
             progress_bar=False,
             request_save_on_cell_execute=False,
-            stderr_file=sys.stderr,
+            **{"stderr_file": sys.stderr} | options,
         )
     except papermill.PapermillExecutionError as error:
         cells = nbformat.read(target, as_version=4).cells
@@ -86,17 +82,35 @@ def execute(notebook: NotebookNode, target: Path, parameters: dict[str, Any]) ->
         raise BuildError(
             f"Chapter {target.stem}: {error}. It may have run out of memory."
         ) from None
-    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+
+
+def write_page(notebook: NotebookNode, executed: NotebookNode, target: Path) -> list[Said]:
+    """Join the notebook's prose to the outputs of a run. Gives what it said for the first page."""
+    page = deepcopy(notebook)
+    page.metadata.language_info = executed.metadata.language_info
+    for cell, ran in zip(_computing(page), _computing(executed), strict=True):
+        cell.outputs = deepcopy(ran.outputs)
+    outputs = [output for cell in _computing(page) for output in cell.outputs]
     said = [o.metadata["first_page"] for o in outputs if "first_page" in o.get("metadata", {})]
-    nbformat.write(_for_the_book(executed, target.name), target)
+    nbformat.write(_for_the_book(page, target.name), target)
     return said
+
+
+def _computing(notebook: NotebookNode) -> list[NotebookNode]:
+    return [
+        cell for cell in notebook.cells if cell.cell_type == "code" and not sets_parameters(cell)
+    ]
+
+
+def sets_parameters(cell: NotebookNode) -> bool:
+    return bool({"parameters", "injected-parameters"} & {*cell.metadata.get("tags", [])})
 
 
 def _for_the_book(notebook: NotebookNode, name: str) -> NotebookNode:
     """Parameters, which hold local paths, and progress bars go. Links to files come."""
     cells: list[NotebookNode] = []
     for cell in notebook.cells:
-        if _PARAMETERS & {*cell.metadata.get("tags", [])}:
+        if sets_parameters(cell):
             continue
         if cell.cell_type == "code":
             # The page's banner already says what a new Chapter does.

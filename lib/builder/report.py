@@ -15,7 +15,7 @@ from pygments.lexers import PythonLexer
 
 from lib import __version__
 from lib.builder.folder import OutputFolder
-from lib.builder.notebooks import execute, write_download
+from lib.builder.notebooks import execute, write_download, write_page
 from lib.errors import InputError
 from lib.paths import SOURCES
 from lib.saved.card import MOCK_WARNING
@@ -38,9 +38,10 @@ def write_report(validation: Validation, updates: dict[str, Update], out: Path) 
         prepared.write_bytes(pickle.dumps((validation, updates)))
         notebook = nbformat.read(NOTEBOOK, as_version=4)
         try:
-            execute(notebook, executed, {"prepared": str(prepared), "out": str(folder.stage)})
+            ran = execute(notebook, executed, {"prepared": str(prepared), "out": str(folder.stage)})
         finally:
             prepared.unlink()
+        write_page(notebook, ran, executed)
         html = folder.stage / "html"
         html.mkdir()
         page = _render(nbformat.read(executed, as_version=4), validation)

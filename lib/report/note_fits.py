@@ -8,6 +8,7 @@ import pandas as pd
 
 from lib.base.arrays import Array
 from lib.data.cohort import Cohort, Dataset
+from lib.data.study import Study
 from lib.experiments.experiment import Experiment
 from lib.notes.context import KEYWORDS, ReadLabs, values_in_context
 from lib.notes.labs.analytes import load_analytes
@@ -117,3 +118,10 @@ def with_keywords(model: NoteModel, phrase: str) -> str:
     lacking = [word for word in KEYWORDS if word not in names]
     others = dict(zip(lacking, (name for name in names if name not in KEYWORDS), strict=False))
     return re.sub(r"\w+", lambda word: others.get(word[0].lower(), word[0]), phrase)
+
+
+def true_factors(study: Study) -> pd.DataFrame:
+    """By id, what each factor truly adds to an invented note's log-odds. Empty for real notes."""
+    if not (notes := study.notes) or not notes.truth:
+        return pd.DataFrame()
+    return pd.read_csv(notes.truth, dtype={notes.id: str}, index_col=notes.id)

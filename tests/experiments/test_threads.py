@@ -10,7 +10,7 @@ from lib.experiments import runner  # noqa: F401  (it loads the BLAS libraries)
 OVERLAPPING_FITS = """
 from threading import Event, Thread
 from threadpoolctl import threadpool_info, threadpool_limits
-from lib.experiments.runner import _execute
+from lib.experiments.worker import Job, execute
 
 def fit(began, may_end):
     began.set()
@@ -20,7 +20,7 @@ def fit(began, may_end):
 
 def start():
     began, may_end = Event(), Event()
-    thread = Thread(target=_execute, args=(0, (fit, (may_end,), {}), began, set(), None))
+    thread = Thread(target=execute, args=(Job(None, fit, (may_end,), {}, set(), None), began))
     thread.start()
     began.wait()
     return thread, may_end

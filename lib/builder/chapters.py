@@ -1,0 +1,69 @@
+"""Getting every chapter's outputs: from the last build where that is sound, else by running it."""
+
+import os
+import sys
+import time
+from contextlib import closing, suppress
+from multiprocessing import TimeoutError
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+from nbformat import NotebookNode
+
+from lib.builder.notebooks import execute
+from lib.builder.progress import Progress
+from lib.builder.reuse import Executed, Shelf, reaches_outside
+from lib.experiments.pool import shared_pool
+
+
+def execute_all(
+    chapters: dict[str, NotebookNode], shelf: Shelf, folder: Path, parameters: dict[str, Any]
+) -> tuple[dict[str, Executed], dict[str, float]]:
+    """The executed chapters, and the seconds of those that ran. They work under `folder`."""
+    executed = {name: kept for name in chapters if (kept := shelf.find(name, chapters[name]))}
+    waiting = {name: notebook for name, notebook in chapters.items() if name not in executed}
+    if executed:
+        print(f"Reusing {len(executed)} of {len(chapters)} chapters.", file=sys.stderr)
+    for name, notebook in waiting.items():
+        if cause := reaches_outside(notebook):
+            print(f"{Path(name).name} runs in every build, since it has {cause}.", file=sys.stderr)
+    seconds: dict[str, float] = {}
+
+    def run(name: str) -> None:
+        start, own, follower = time.perf_counter(), folder / name, progress.chapters[name]
+        (own / "exports").mkdir(parents=True)
+        ran = execute(
+            waiting[name],
+            own / f"{own.name}.ipynb",
+            parameters | {"out": str(own / "exports")},
+            stderr_file=follower,
+            on_cell_start=follower.start_cell,
+        )
+        executed[name] = Executed(ran, _files_under(own / "exports"))
+        shelf.keep(name, waiting[name], executed[name])
+        seconds[name] = round(time.perf_counter() - start, 1)
+        follower.finish()
+
+    # Kernels inherit this. Their own arithmetic is small, and threads would only fight the fits.
+    os.environ.update(OMP_NUM_THREADS="1")
+    jobs = parameters["jobs"] or cpu_count()
+    # Two chapters at a time: one draws its figures while the other waits for its fits.
+    with (
+        closing(Progress(waiting)) as progress,
+        shared_pool(jobs),
+        ThreadPool(min(2, jobs)) as threads,
+    ):
+        results, ended = threads.imap_unordered(run, waiting), 0
+        while ended < len(waiting):
+            with suppress(TimeoutError):
+                results.next(timeout=1)
+                ended += 1
+            progress.show()
+    return executed, dict(sorted(seconds.items()))
+
+
+def _files_under(folder: Path) -> dict[str, bytes]:
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
