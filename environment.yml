@@ -2,7 +2,8 @@ name: riskbook
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.12
-  - pytorch-cpu>=2.6
+  - pytorch-cpu=2.13.0
   - pip
   - pip:
-      - -e .
+      - --constraint constraints.txt
+      - --editable .
