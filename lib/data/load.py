@@ -1,8 +1,4 @@
-"""From a study to its cohorts.
-
-These loaders refuse only what cannot be read. `lib.data.checks.require_sound` also refuses likely
-mistakes.
-"""
+"""From a study to its cohorts, for `lib.data.checks.require_sound`."""
 
 from collections.abc import Callable
 
@@ -15,34 +11,14 @@ from lib.data.filters import MISSING_FIX, among
 from lib.data.names import mask_names
 from lib.data.outcomes import non_events, outcome_column
 from lib.data.predictors import Reading, read_predictors
-from lib.data.problems import Problem, Problems, noting, refuse, some
+from lib.data.problems import Problem, Problems, noting, some
 from lib.data.read import read_table
-from lib.data.selection import Selection, select
+from lib.data.selection import Selection
 from lib.data.study import Notes, Registry, Score, Study, Variable
 from lib.data.subgroups import grouper
 from lib.data.table import Table, column_key
 from lib.data.variables import read_column
 from lib.errors import InputError
-
-
-def load_registry(study: Study) -> Dataset:
-    """The registry's cohorts."""
-    return _strictly(study, study.registry, "registry")
-
-
-def load_notes(study: Study) -> Dataset:
-    """The notes' cohorts."""
-    return _strictly(study, study.notes, "notes")
-
-
-def _strictly(study: Study, section: Registry | Notes | None, name: str) -> Dataset:
-    if section is None:
-        raise InputError(f"The study file has no `{name}` section. Add one.")
-    problems: Problems = []
-    with noting(problems):
-        dataset = load_section(study, section, select(section, problems), problems)
-    refuse(section, [each for each in problems if not getattr(each, "check", None)])
-    return dataset
 
 
 def load_section(

@@ -1,6 +1,6 @@
 """What is wrong with a study, gathered so that one run can report it all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,13 +44,13 @@ def noting(problems: Problems) -> Iterator[None]:
         problems.append(error)
 
 
-def some(values: Sequence[Any], most: int = 5) -> str:
-    """A few values, for a message.
+def some(values: Iterable[Any], most: int = 5) -> str:
+    """A few names or values, for a message.
 
     >>> some(["a", "b"]), some(range(7), 2)
     ("'a', 'b'", '0, 1 and 5 more')
     """
-    shown = [repr(value[:40]) if isinstance(value, str) else f"{value:.10g}" for value in values]
+    shown = [repr(value[:80]) if isinstance(value, str) else f"{value:.10g}" for value in values]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
 
 

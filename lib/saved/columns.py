@@ -17,7 +17,7 @@ from lib.data.table import Table, column_key
 from lib.data.variables import POOLED, Typed, read_column, unit_in_cells
 from lib.errors import InputError
 from lib.saved.card import Card, VariableCard, column_digest
-from lib.saved.findings import Findings, some_names
+from lib.saved.findings import Findings
 
 _CODE_FOR_NONE = re.compile(r"-[1-9]|-?(9+|99+[78]|888+|9+\.9+)")
 
@@ -35,19 +35,19 @@ def check_header(
         lacks = f"neither a column {text!r} nor any" if text else "none"
         raise InputError(
             f"{table.path} has {lacks} of the model's variables. Name its columns as in the "
-            f"study: {some_names(absent)}. Or{_map_them(card, table, also)}"
+            f"study: {some(absent, 10)}. Or{_map_them(card, table, also)}"
         )
     if len(unknown) >= len(absent) > present:
         raise InputError(
             f"{table.path} lacks {len(absent)} of the model's {len(card.variables)} variables "
-            f"({some_names(absent)}), and has {len(unknown)} columns that the study did "
-            f"not ({some_names(unknown)}). If those are other things, delete them. Otherwise "
+            f"({some(absent, 10)}), and has {len(unknown)} columns that the study did "
+            f"not ({some(unknown, 10)}). If those are other things, delete them. Otherwise "
             "rename them, or"
             f"{_map_them(card, table, also)}"
         )
     if absent and present:
         found.messages.append(
-            f"{table.path}: Absent, so taken as not collected: {some_names(absent, 200)}."
+            f"{table.path}: Absent, so taken as not collected: {some(absent, 200)}."
         )
     spellings = {column_key(name): name for name in unknown}
     for name in absent:
@@ -63,8 +63,8 @@ def check_map(card: Card, table: Table, columns: Path | str, also: Collection[st
     absent = [name for name in card.variables if name not in table]
     if unknown and absent:
         raise InputError(
-            f"{columns} maps {some_names(unknown)}, which the model does not know. Correct the "
-            f"name, or delete the line. The table still lacks {some_names(absent)}."
+            f"{columns} maps {some(unknown, 10)}, which the model does not know. Correct the "
+            f"name, or delete the line. The table still lacks {some(absent, 10)}."
         )
 
 
@@ -130,7 +130,7 @@ def _refuse_other_coding(typed: Typed, variable: VariableCard) -> None:
         row, text = _first(typed, strange)
         problem = (
             f"training never had the code {text!r}, only "
-            f"{some_names(known or variable.levels or [])}. "
+            f"{some(known or variable.levels or [], 10)}. "
             "Code the column as the study did, or map its codes with --columns. If the code is "
             f"new and the others are right, overrule this with --accept {typed.column.name}"
         )
@@ -163,7 +163,7 @@ def _remark(typed: Typed, variable: VariableCard, found: Findings, accepted: boo
         row, text = _first(typed, unseen)
         found.messages.append(
             f"{place}, row {row}: the model has not seen the category {text!r}. It knows "
-            f"{some_names(variable.levels or ['yes', 'no'], 30)}."
+            f"{some(variable.levels or ['yes', 'no'], 30)}."
         )
         if POOLED in (variable.levels or []) and not variable.codes:
             found.messages.append(f"{place}: taken as {POOLED}: {unseen.sum():,}.")

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from lib.data.problems import some
 from lib.data.table import column_key
 from lib.errors import InputError
-from lib.saved.findings import some_names
 
 LARGE = 20  # rows
 IMPLAUSIBLE = 1e-6  # the chance that they would all be blank, at the training rate
@@ -30,7 +30,7 @@ def check_empty_columns(
     if refused := [name for name in read if column_key(name) not in accepted]:
         raise InputError(
             f"{path}: empty in all {len(variables):,} rows, which is far more often than in "
-            f"training: {some_names(refused, 200)}. The model would read each blank as a value "
+            f"training: {some(refused, 200)}. The model would read each blank as a value "
             "that was not recorded, which changes the risk. If such a column was not collected, "
             f"delete it. If its blanks are real, overrule this with --accept {refused[0]}"
         )
@@ -39,7 +39,7 @@ def check_empty_columns(
         "Empty, so taken as not recorded": read,
         "Empty, so taken as not collected": [name for name in odd if name not in read],
     }
-    return [f"{path}: {kind}: {some_names(names, 200)}." for kind, names in kinds.items() if names]
+    return [f"{path}: {kind}: {some(names, 200)}." for kind, names in kinds.items() if names]
 
 
 def _read_as_not_recorded(model: Any, variables: pd.DataFrame, names: list[str]) -> list[str]:

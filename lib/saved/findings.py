@@ -14,10 +14,6 @@ class Findings:
     no_risk: dict[str, Array] = field(default_factory=dict)
 
 
-def some_names(names: list[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
 def some_ids(ids: Collection[str]) -> str:
     """A count and the first few, for a message.
 

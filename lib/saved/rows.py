@@ -11,6 +11,7 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.data.column_map import read_mapped
+from lib.data.problems import some
 from lib.data.read import Rows
 from lib.data.selection import NOTE_WINDOW_DAYS, Selection, latest_notes
 from lib.data.study import Variable
@@ -18,7 +19,7 @@ from lib.data.table import Table
 from lib.errors import InputError
 from lib.saved.card import Card, NotesCard
 from lib.saved.columns import check_header, check_map, read_variables
-from lib.saved.findings import Findings, some_ids, some_names
+from lib.saved.findings import Findings, some_ids
 from lib.saved.inclusion import Inclusion
 
 
@@ -137,7 +138,7 @@ def _one_note_each(
     if columns.text not in table:
         raise InputError(
             f"{table.path} has no column {columns.text!r}, from which the model reads notes. "
-            f"Rename the one that holds them. Its columns are: {some_names(list(table.cells))}."
+            f"Rename the one that holds them. Its columns are: {some(table.cells, 10)}."
         )
     dated = columns.note_date in table and columns.date in table
     ids = _ids(keys, table, found, unique=not dated)

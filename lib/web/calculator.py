@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.data.problems import some
 from lib.registry.asking import Asker
 from lib.saved import SavedModel
 from lib.saved.explain import has_phrases
-from lib.saved.findings import some_names
 from lib.saved.inclusion import for_new_patients
 from lib.saved.inclusion import in_words as filter_in_words
 from lib.saved.screening import NEEDS_MORE, WHAT_TO_USE, doubtful_notes
@@ -99,7 +99,7 @@ class Calculator:
             return {"errors": form.errors}
         if form.entries and not self.registry.can_score(form.row)[0]:
             blank = [self.fields.label(n) for n in self.card.variables if n not in form.entries]
-            return {"detail": f"No risk, as {NEEDS_MORE} ({some_names(blank, 5)}). {WHAT_TO_USE}"}
+            return {"detail": f"No risk, as {NEEDS_MORE} ({some(blank, 5)}). {WHAT_TO_USE}"}
         return {}
 
     def _risks(self, form: Form, data: pd.DataFrame) -> list[Answer]:

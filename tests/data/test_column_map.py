@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from lib.data.column_map import apply_map, draft_map, load_map
-from lib.data.load import load_registry
 from lib.data.read import read_table
 from lib.data.study import Variable
 from lib.data.variables import read_column
 from lib.errors import InputError
+from tests.loading import load_unchecked
 
 MAP = """
 id: Nummer
@@ -31,7 +31,7 @@ def test_another_hospitals_table_gives_the_same_cohort(frame, study_of, save):
             "death": frame["death"].map({0: "lebt", 1: "tot"}),
         }
     ).to_csv(index=False, sep=";", decimal=",")
-    dataset = load_registry(study_of(frame, theirs, external_columns=save(MAP, "map.yml")))
+    dataset = load_unchecked(study_of(frame, theirs, external_columns=save(MAP, "map.yml")))
     ours, external = dataset.development, dataset.validation["external"]
     pd.testing.assert_frame_equal(external.data, ours.data)
     pd.testing.assert_frame_equal(external.outcomes, ours.outcomes)

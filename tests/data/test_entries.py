@@ -2,15 +2,15 @@ import pandas as pd
 import pytest
 
 from lib.data.entries import example_patients, parse_entries
-from lib.data.load import load_registry
 from lib.data.study import Variable
 from lib.errors import InputError
+from tests.loading import load_unchecked
 
 
 @pytest.fixture
 def cohort(frame, study_of):
     variables = {"age": {"range": [18, 105], "unit": "years"}, "creatinine": {"unit": "µmol/L"}}
-    return load_registry(study_of(frame, variables=variables)).development
+    return load_unchecked(study_of(frame, variables=variables)).development
 
 
 def test_a_form_is_typed_as_a_file_is(frame, cohort):

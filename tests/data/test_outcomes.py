@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lib.data.load import load_registry
 from lib.errors import InputError
+from tests.loading import load_unchecked
 
 NAN = np.nan
 
@@ -14,7 +14,7 @@ def read(study_of):
     def read(values, **keys):
         rows = "".join(f"{row},{row},{value},{row % 2}\n" for row, value in enumerate(values))
         outcomes = [{"name": "death", **keys}, "other"]
-        dataset = load_registry(study_of("id,x,death,other\n" + rows, outcomes=outcomes))
+        dataset = load_unchecked(study_of("id,x,death,other\n" + rows, outcomes=outcomes))
         return dataset.development.outcomes["death"], dataset.remarks
 
     return read
@@ -88,5 +88,5 @@ def test_an_outcomes_include_takes_codes_or_labels(study_of, wanted):
         variables={"dialysis": {"levels": {1: "yes", 2: "no"}}},
     )
     np.testing.assert_array_equal(
-        load_registry(study).development.outcomes["new"], [NAN, 1, 0, NAN]
+        load_unchecked(study).development.outcomes["new"], [NAN, 1, 0, NAN]
     )

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.data.load import load_registry
 from lib.data.study import load_study
 from lib.report.characteristics import (
     MEDIAN,
@@ -19,6 +18,7 @@ from lib.report.characteristics import (
     table_one,
     table_one_by_outcome,
 )
+from tests.loading import load_unchecked
 
 
 def flags(no, yes, missing):
@@ -144,7 +144,7 @@ def cohort(tmp_path):
         "title: Gaps\nregistry: {path: rows.csv, outcomes: [died], missing: [-1], score: points, "
         "variables: {age: {range: [18, 105], label: Age, unit: years}}}"
     )
-    return load_registry(load_study(tmp_path / "study.yml")).development
+    return load_unchecked(load_study(tmp_path / "study.yml")).development
 
 
 def test_table_one_has_labels_and_the_score(cohort):

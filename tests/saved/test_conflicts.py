@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.data.load import load_registry
 from lib.data.study import Variable, load_study
 from lib.paths import SOURCES
 from lib.saved.conflicts import Conflicts
+from tests.loading import load_unchecked
 
 VARIABLES = {
     "creatinine": Variable(type="number"),
@@ -73,7 +73,7 @@ def test_each_saved_condition_has_enough_patients_and_no_patients_value():
 
 def test_under_2_percent_of_real_held_out_patients_are_questioned(public_data):
     study = load_study(SOURCES / "examples/physionet2012.yml", public_data / "physionet2012")
-    dataset = load_registry(study)
+    dataset = load_unchecked(study)
     training, variables = dataset.development, dataset.development.variables
     conflicts = Conflicts.learn(training.data, training.patients, variables)
     assert 0 < share_questioned(conflicts, dataset.validation["external"].data, variables) < 0.02

@@ -60,7 +60,7 @@ def test_the_combined_model_takes_either_source_alone(saved, predict, new):
     risks, messages = predict("combined", new[["id", "age"]])
     ages = new[["age"]].astype(float)
     np.testing.assert_allclose(risks["risk"], parts.registry.predict_proba(ages)[:, 0])
-    assert "from the variables alone" in messages and "not collected: creatinine" in messages
+    assert "from the variables alone" in messages and "not collected: 'creatinine'" in messages
 
 
 @pytest.mark.parametrize("name", ["uan-distilled", "xgboost", "textcnn-reader", "combined"])

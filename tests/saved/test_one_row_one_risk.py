@@ -81,7 +81,7 @@ def test_a_large_empty_column_is_not_quietly_taken_as_not_recorded(fit, patients
     with pytest.raises(InputError, match=r"empty in all \d+ rows.*delete it.*--accept creatinine"):
         predict(model, table)
     risks, messages = predict(model, table, accept=["creatinine"])
-    assert "Empty, so taken as not recorded: creatinine" in messages
+    assert "Empty, so taken as not recorded: 'creatinine'" in messages
     pd.testing.assert_frame_equal(
         predict(model, table[20:22])[0], risks[40:44].reset_index(drop=True)
     )
@@ -91,7 +91,7 @@ def test_a_large_empty_column_is_not_quietly_taken_as_not_recorded(fit, patients
 
 def test_an_empty_column_that_training_never_lacked_is_not_collected(saved, patients, predict):
     risks, messages = predict("uan-distilled", patients.assign(age=""))
-    assert "Empty, so taken as not collected: age" in messages
+    assert "Empty, so taken as not collected: 'age'" in messages
     absent = predict("uan-distilled", patients.drop(columns="age"))[0]
     whole = np.repeat(patients["creatinine"] > 0, 2).to_numpy()
     pd.testing.assert_frame_equal(risks[whole], absent[whole])

@@ -96,13 +96,13 @@ def test_an_outcome_is_blank_outside_its_own_filter(fit, predict, new):
 def test_renamed_columns_are_refused_and_a_subset_is_not(fit, patients, predict):
     model = fit("uan-distilled", epochs=1)
     renamed = patients.rename(columns={"creatinine": "crea", "male": "sex", "operation": "op"})
-    with pytest.raises(InputError, match=r"lacks 3 of .* 4 variables .*\(crea, sex, op\)"):
+    with pytest.raises(InputError, match=r"lacks 3 of .* 4 variables .*\('crea', 'sex', 'op'\)"):
         predict(model, renamed)
     subset = patients.drop(columns=VARIABLES[1:])  # with the outcomes and the excluded columns
     for table in (subset, subset[["id", "age"]], subset.assign(ward=1)):
         risks, messages = predict(model, table)
         assert risks["risk"].notna().all()
-        assert "not collected: creatinine, male, operation" in messages
+        assert "not collected: 'creatinine', 'male', 'operation'" in messages
     misspelt = patients.rename(columns={"creatinine": "creatinin"})
     assert "Is it 'creatinine'?" in predict(model, misspelt)[1]
 
@@ -220,7 +220,7 @@ def test_a_unit_that_the_model_cannot_confirm_is_reported(fit, predict, new):
     ("lines", "problem"),
     [
         ("creatinine: {column: Krea, factor: 0.1}", "'1.234' can be read in two ways"),
-        ("renal: Krea", "maps renal, which the model does not know.*lacks creatinine"),
+        ("renal: Krea", "maps 'renal', which the model does not know.*lacks 'creatinine'"),
         ("Krea: creatinine", "starts with the study's name"),
         ("creatinine: {column: Krea, factor: 1/2}", "key `creatinine.factor`"),
     ],

@@ -39,16 +39,6 @@ class Grid:
     remarks: list[str] = field(default_factory=list)
 
 
-def some_names(names: Iterable[str]) -> str:
-    """The first few, for a message.
-
-    >>> some_names("ab"), some_names("abcdefghij")[-20:]
-    ("'a', 'b'", " 'g', 'h' and 2 more")
-    """
-    names = list(names)
-    return ", ".join(map(repr, names[:8])) + (f" and {len(names) - 8:,} more" if names[8:] else "")
-
-
 def matches(row: Row, keys: set[str]) -> int:
     """How many of the expected columns a row names."""
     return len(keys & {column_key(cell) for cell in row[: limits.MAX_COLUMNS] if len(cell) < 500})

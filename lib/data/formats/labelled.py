@@ -14,8 +14,9 @@ import pandas as pd
 import pyarrow as pa
 
 from lib.data.formats import limits
-from lib.data.formats.grid import Grid, some_names
+from lib.data.formats.grid import Grid
 from lib.data.formats.parquet import as_text
+from lib.data.problems import some
 from lib.errors import InputError
 
 READERS = {
@@ -74,7 +75,7 @@ def read_labelled(path: Path) -> Grid:
             values, how = _apply_labels(values, labels[name])
             told[how].append(name)
         columns.append(as_text(path, name, pa.chunked_array([pa.array(values, from_pandas=True)])))
-    remarks += [f"{how}: {some_names(names)}." for how, names in told.items() if how]
+    remarks += [f"{how}: {some(names, 10)}." for how, names in told.items() if how]
     return Grid(list(frame), columns, np.arange(len(frame)) + 1, remarks=remarks)
 
 
@@ -91,7 +92,7 @@ def _sas_labels(path: Path, formats: Mapping[str, str | None]) -> tuple[dict, li
     labels = {column: known[name] for column, name in names.items() if name in known}
     absent = [c for c, name in names.items() if c not in labels and not _SAS_FORMAT.fullmatch(name)]
     remark = (
-        f"These columns may be codes, whose labels the file does not hold: {some_names(absent)}. "
+        f"These columns may be codes, whose labels the file does not hold: {some(absent, 10)}. "
         "Put formats.sas7bcat beside it, or give their `levels`."
     )
     return labels, [remark] if absent else []

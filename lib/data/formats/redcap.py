@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lib.data.formats.grid import some_names
+from lib.data.problems import some
 from lib.data.table import Table, column_key, found_in
 from lib.data.values import USUAL_MISSING
 from lib.errors import InputError
@@ -102,7 +102,7 @@ def _merge(table: Table, record: str, layout: list[str]) -> Table:
         raise table.error(
             record,
             twice.idxmax(),
-            f"an earlier row has the same record and {some_names(layout)}. Export again from "
+            f"an earlier row has the same record and {some(layout, 10)}. Export again from "
             "REDCap, with the record's id as the first column",
         )
     records, _ = pd.factorize(ids)
@@ -120,7 +120,7 @@ def _merge(table: Table, record: str, layout: list[str]) -> Table:
         if name not in layout and (problem := _no_single_value(found)):
             del merged[name]
             ambiguous[name] = (
-                f"{problem}, in rows told apart by {some_names(layout)}. Add it to `exclude`, "
+                f"{problem}, in rows told apart by {some(layout, 10)}. Add it to `exclude`, "
                 f"keep one row for each record with `include: {{{layout[0]}: ...}}`, or export "
                 "it from one event. Several notes for a record need `date` and `note_date`."
             )

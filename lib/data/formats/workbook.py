@@ -16,9 +16,9 @@ from lib.data.formats.grid import (
     collect,
     find_header,
     matches,
-    some_names,
 )
 from lib.data.formats.sheet_layout import Merge
+from lib.data.problems import some
 from lib.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -45,7 +45,7 @@ def read_workbook(path: Path, keys: set[str]) -> Grid:
     merges = [merge for merge in merges if merge[0][0] > place]
     grid = collect(path, header, place + 1, islice(_filled(_rows(sheet), merges), place + 1, None))
     if others:
-        grid.remarks.append(f"Sheet {sheet.name!r} is read, and not {some_names(others)}.")
+        grid.remarks.append(f"Sheet {sheet.name!r} is read, and not {some(others, 10)}.")
     if merges:
         grid.remarks.append(
             f"Merged cells give their value to each that they cover: {len(merges):,}."
@@ -70,7 +70,7 @@ def _choose_sheet(path: Path, keys: set[str]) -> tuple[CalamineSheet, list[str]]
     if most < bool(keys) and len(visible) < len(names):
         raise InputError(
             f"{path}: no visible sheet has the columns, and hidden sheets are not read: "
-            f"{some_names(name for name in names if name not in visible)}. Unhide the one to "
+            f"{some(name for name in names if name not in visible)}. Unhide the one to "
             "use, or correct the columns' names."
         )
     best = [name for name in found if found[name] == most]

@@ -1,8 +1,8 @@
 import pytest
 
-from lib.data.load import load_notes
 from lib.data.read import read_table
 from lib.errors import InputError
+from tests.loading import load_unchecked
 
 RAW = """study_no,redcap_event_name,redcap_repeat_instrument,redcap_repeat_instance,sex,weight,\
 urea,lactate,death,visit_complete
@@ -64,7 +64,7 @@ def test_a_records_dated_notes_share_its_date_and_outcome(study_of):
         "3,,,2024-03-05,0,,\n2,notes,2,,,2024-02-28,\n2,notes,3,,,2024-02-27,NA\n"
     )
     study = study_of(table, id="record_id", text="note", date="surgery", note_date="written")
-    cohort = load_notes(study).development
+    cohort = load_unchecked(study).development
     assert cohort.ids.tolist() == ["1", "2"]
     assert cohort.data["text"].tolist() == ["latest", "only"]
     assert cohort.outcomes["death"].tolist() == [1, 0]
