@@ -59,7 +59,7 @@ def measure(address: str, name: str, card: dict) -> None:
 
 def main(folders: list[str]) -> None:
     command = [Path(sys.executable).with_name("riskbook"), "serve", *folders, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             address = urlsplit(server.stdout.readline().strip()).netloc or sys.exit(2)
             connection = HTTPConnection(address)

@@ -43,6 +43,14 @@ def _absolute(path: Path | None) -> str:
     return str(path.expanduser().resolve()) if path else ""
 
 
+def _seen_from(folder: Path, path: Path) -> Path:
+    path = path.parent.resolve() / path.name
+    try:
+        return Path(os.path.relpath(path, folder))
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return path
+
+
 def _tell(message: str) -> None:
     print(message, file=sys.stderr)
 
@@ -100,7 +108,7 @@ def init(
             raise InputError(f"{out} exists, and may hold your edits. Delete it, or change --out.")
         # A study file's paths start from its own folder.
         folder = out.parent.resolve()
-        table = table if table.is_absolute() else Path(os.path.relpath(table, folder))
+        table = table if table.is_absolute() else _seen_from(folder, table)
     with contextlib.chdir(folder):
         draft = draft_study(table, outcome + context.args, text)
     write_out([draft.encode()], out)
@@ -256,6 +264,7 @@ def copy(folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
 def main() -> None:
     # What is printed is often redirected to a file, which must not depend on the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:
             app()

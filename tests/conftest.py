@@ -24,6 +24,19 @@ def empty_cache(tmp_path, monkeypatch):
     return tmp_path / "cache" / "riskbook"
 
 
+@pytest.fixture
+def link():
+    """`link(path, target)` makes a symbolic link, or skips the rest of the test."""
+
+    def link(path, target):
+        try:
+            path.symlink_to(target, target.is_dir())
+        except OSError:
+            pytest.skip("Windows gives symbolic links only to administrators and developers")
+
+    return link
+
+
 @pytest.fixture(scope="session")
 def public_data():
     if not os.environ.get("RISKBOOK_PUBLIC_DATA"):
@@ -37,7 +50,8 @@ def run():
 
     def command(name, *arguments, status=0, **options):
         program = Path(sys.executable).with_name(name)
-        done = subprocess.run([program, *arguments], capture_output=True, text=True, **options)
+        options |= {"capture_output": True, "encoding": "utf-8", "errors": "replace"}
+        done = subprocess.run([program, *arguments], **options)
         assert done.returncode == status, done.stderr[-3000:]
         return done
 

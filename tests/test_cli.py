@@ -1,4 +1,6 @@
 import io
+import ntpath
+import os
 import re
 import shutil
 import socket
@@ -119,12 +121,12 @@ def test_a_full_disk_is_one_clear_error(arguments):
 
 
 @pytest.mark.parametrize("command", [["predict", SAVED / "labs-lr"], ["labs", "--text", "note"]])
-def test_out_holds_what_would_be_printed_and_is_never_an_input(riskbook, tmp_path, command):
+def test_out_holds_what_would_be_printed_and_is_never_an_input(riskbook, tmp_path, link, command):
     table, out = Path(shutil.copy(STUDY / "new.csv", tmp_path)), tmp_path / "out.csv"
     out.write_text("last month's")
     assert riskbook(*command, table, "--out", out)[:2] == (0, "")
-    assert out.read_text("utf-8") == riskbook(*command, table)[1]
-    (tmp_path / "link.csv").symlink_to(table)
+    assert out.read_bytes() == riskbook(*command, table)[1].encode("utf-8-sig")
+    link(tmp_path / "link.csv", table)
     for wrong in (table, tmp_path / "link.csv", tmp_path, tmp_path / "absent" / "out.csv"):
         status, _, message = riskbook(*command, table, "--out", wrong)
         assert status == 2 and "--out" in message
@@ -132,13 +134,41 @@ def test_out_holds_what_would_be_printed_and_is_never_an_input(riskbook, tmp_pat
     assert len(list(tmp_path.iterdir())) == 3
 
 
-def test_a_draft_in_another_folder_finds_its_table(riskbook, tmp_path, monkeypatch):
+def test_an_out_file_that_excel_has_open_is_kept(riskbook, tmp_path, monkeypatch):
+    def in_use(*_):
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(Path, "replace", in_use)
+    out = tmp_path / "out.csv"
+    out.write_text("last month's")
+    status, _, message = riskbook("labs", STUDY / "new.csv", "--text", "note", "--out", out)
+    assert status == 2 and "Close it" in message
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["last month's"]
+
+
+def test_output_is_utf_8_whatever_the_code_page(run, tmp_path):
+    table, windows = tmp_path / "notes.csv", os.environ | {"PYTHONIOENCODING": "cp1252"}
+    table.write_text("id,text\nŁódź,Cr 1.2\n", "utf-8")
+    assert "Łódź" in run("riskbook", "labs", table, env=windows).stdout
+    assert "Łódź" in run("riskbook", "labs", table, "--id", "Łódź", env=windows, status=2).stderr
+
+
+@pytest.mark.parametrize("drives", [1, 2])
+def test_a_draft_in_another_folder_finds_its_table(riskbook, tmp_path, monkeypatch, drives):
+    if drives == 2:
+        monkeypatch.setattr(os.path, "relpath", lambda *_: ntpath.relpath("C:\\a", "D:\\b"))
     monkeypatch.chdir(STUDY)
     command = ["init", "patients.csv", "--outcome", "death", "--out", tmp_path / "study.yml"]
     assert riskbook(*command)[:2] == (0, "")
     assert load_study(tmp_path / "study.yml").registry.path.samefile(STUDY / "patients.csv")
     status, _, message = riskbook(*command)
     assert status == 2 and "may hold your edits" in message
+
+
+def test_a_draft_that_powershell_saved_as_utf_16_is_read(riskbook, tmp_path):
+    draft = riskbook("init", STUDY / "patients.csv", "--outcome", "death")[1]
+    (tmp_path / "study.yml").write_text(draft, "utf-16", newline="\r\n")
+    assert load_study(tmp_path / "study.yml").registry.path.samefile(STUDY / "patients.csv")
 
 
 @pytest.mark.parametrize("name", ["format-1/spline-lr", "format-2/combined"])

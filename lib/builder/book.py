@@ -86,7 +86,7 @@ def build(
                 shutil.copytree(exports, html / exports.name)
         record["reused"] = [name for name in chapters if name not in seconds]
         record["seconds"] = seconds | {"total": round(time.perf_counter() - start, 1)}
-        (folder.stage / "run.json").write_text(json.dumps(record, indent=2))
+        (folder.stage / "run.json").write_text(json.dumps(record, indent=2), encoding="utf-8")
         folder.publish()
     return folder.path / "html" / "index.html"
 
@@ -99,13 +99,13 @@ def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> 
     with (pages / "book/_static/riskbook.css").open("a", encoding="utf-8") as style:
         style.write(f'\n@page {{ @top-center {{ content: "{text}"; font: 8pt sans-serif; }} }}\n')
     for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
-        (pages / name).write_text(yaml.safe_dump(content))
+        (pages / name).write_text(yaml.safe_dump(content), encoding="utf-8")
     command = "from jupyter_book.cli.main import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", command, "build", "--warningiserror", "--keep-going", "-q", pages],
         capture_output=True,
-        text=True,
-        env=os.environ | {"NO_COLOR": "1"},
+        encoding="utf-8",
+        env=os.environ | {"NO_COLOR": "1", "PYTHONUTF8": "1"},
     )
     if done.returncode:
         raise BuildError(f"Jupyter Book could not render the pages:\n{done.stderr}")

@@ -109,7 +109,8 @@ def _is_installed(name: str) -> bool:
     """Whether a module is Python's or a library's, and so changes only with its version."""
     if name.partition(".")[0] in sys.stdlib_module_names:
         file = getattr(sys.modules.get(name), "__file__", None)
-        return not file or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
+        library = Path(sysconfig.get_path("stdlib")).resolve()  # Homebrew's is behind a link
+        return not file or Path(file).resolve().is_relative_to(library)
     file = getattr(sys.modules.get(name.partition(".")[0]), "__file__", None) or ""
     return name != "__main__" and bool({"site-packages", "dist-packages"} & {*Path(file).parts})
 

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import re
-import tempfile
+import shutil
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -93,12 +94,12 @@ def write(folder: Path, estimator: Any, card: Card, conflicts: Conflicts | None 
 def _put_in_place(folder: Path, name: str, weights: bytes, manifest: str) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     near = folder if folder.exists() else folder.parent
-    with tempfile.TemporaryDirectory(prefix=_STAGE, dir=near) as unfinished:
-        # The temporary folder itself is private, and a model is made to be shared.
-        stage = Path(unfinished, "model")
-        stage.mkdir()
+    # Not a temporary folder: on Windows its files would stay private, and a model is for sharing.
+    stage = near / f"{_STAGE}{uuid.uuid4().hex[:8]}"
+    stage.mkdir()
+    try:
         (stage / name).write_bytes(weights)
-        (stage / MANIFEST).write_text(manifest, encoding="utf-8")
+        (stage / MANIFEST).write_text(manifest, encoding="utf-8", newline="\n")
         if not folder.exists():
             stage.rename(folder)
             return
@@ -109,6 +110,8 @@ def _put_in_place(folder: Path, name: str, weights: bytes, manifest: str) -> Non
         for path in earlier:
             if path.name != name:
                 path.unlink(missing_ok=True)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
 
 
 def read(folder: Path) -> tuple[Any, Card, Conflicts | None, str]:

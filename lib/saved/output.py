@@ -1,8 +1,10 @@
 """A command's result, on standard output or in the file that `--out` names."""
 
+import codecs
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -45,14 +47,17 @@ def write_out(blocks: Iterable[bytes], out: Path | None) -> None:
         if not in_place:
             target.replace(out.resolve())
     except OSError as error:
-        raise InputError(f"{out}: {error.strerror}. Make room, or choose another --out.") from None
+        fix = "Close it if it is open" if isinstance(error, PermissionError) else "Make room"
+        raise InputError(f"{out}: {error.strerror}. {fix}, or choose another --out.") from None
     finally:
         if not in_place:
             target.unlink(missing_ok=True)
 
 
 def print_csv(table: pd.DataFrame, out: Path | None = None) -> None:
-    write_out(_csv_blocks(table), out)
+    # Without this mark, Excel reads a file in the local code page.
+    mark = [codecs.BOM_UTF8] if out else []
+    write_out(chain(mark, _csv_blocks(table)), out)
 
 
 def _csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """The calculator's routes, and the guards around them."""
 
+import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _FOLDER = Path(__file__).parent
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_FOLDER),
@@ -61,6 +63,9 @@ def make_app(models: Mapping[str, SavedModel]) -> FastAPI:
         calculator.assess(example, EXAMPLE_NOTES["Low risk"] if calculator.card.notes else "")
     pages = {name: _page(name, calculators) for name in models}
     app = FastAPI(openapi_url=None)  # and so no documentation pages, which load from a CDN
+    # Windows' registry may call a script plain text, which the browser would then refuse to run.
+    for suffix, kind in _STATIC_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=_FOLDER / "static"))
 
     @app.get("/")

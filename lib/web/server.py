@@ -1,7 +1,6 @@
 """`riskbook serve`: the calculator, for this computer alone."""
 
 import gc
-import os
 import re
 import socket
 import sys
@@ -30,7 +29,7 @@ def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
-        problem = os.strerror(error.errno or 0)
+        problem = str(error.strerror).partition(" (while")[0]
         raise InputError(f"Port {port}: {problem}. Choose another with --port.") from None
     # Without this, the body of an answer waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,4 +1,6 @@
+import os
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,27 @@ def test_a_failed_build_leaves_the_last_good_book(tmp_path):
     assert contents(tmp_path) == {"html/index.html": "good"}
     build(tmp_path, {"html/index.html": "next"})
     assert contents(tmp_path) == {"html/index.html": "next"}
+
+
+@pytest.mark.parametrize("opened", ["before", "during"])
+def test_a_table_that_excel_has_open_leaves_the_last_book_whole(tmp_path, monkeypatch, opened):
+    def open_table():
+        def as_on_windows(path, target):
+            if target.name == "a.csv":
+                raise PermissionError(13, "Access is denied")
+            os.replace(path, target)  # noqa: PTH105
+
+        for method in ("rename", "replace"):
+            monkeypatch.setattr(Path, method, as_on_windows)
+
+    names = ["html/index.html", "tables/a.csv"]
+    build(tmp_path, dict.fromkeys(names, "old"))
+    if opened == "before":
+        open_table()
+    meanwhile = open_table if opened == "during" else lambda: pytest.fail("work was wasted")
+    with pytest.raises(InputError, match=r"a\.csv is open in another program"):
+        build(tmp_path, dict.fromkeys(names, "new"), meanwhile)
+    assert contents(tmp_path) == dict.fromkeys(names, "old")
 
 
 def test_a_second_build_waits_for_the_first(tmp_path):
