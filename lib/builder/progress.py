@@ -68,7 +68,7 @@ class Progress:
     def _times(self) -> str:
         spent, chapters = time.monotonic() - self._start, self.chapters.values()
         share = sum(each.done for each in chapters) / sum(each.total for each in chapters)
-        if share < 0.02:
+        if not 0.02 < share < 1:
             return f"{_duration(spent)} so far"
         return f"{_duration(spent)} so far, about {_duration(spent * (1 - share) / share)} left"
 

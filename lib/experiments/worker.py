@@ -13,6 +13,7 @@ import cloudpickle
 import psutil
 import sklearn
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from lib.errors import InputError
 from lib.experiments.cache import Entry
@@ -61,6 +62,9 @@ def start_worker(parent: int) -> None:
     """Ends a worker whose build was killed, which would otherwise wait for ever with its data."""
     # Imported later, its memory would be taken for a leak, and loky would replace the worker.
     import torch  # noqa: F401
+
+    # Its own lock is the system's, and is reported as leaked when a worker is ended.
+    tqdm.set_lock(threading.RLock())
 
     def watch() -> None:
         # Not `os.getppid`, which on Windows goes on giving a dead parent's id.
