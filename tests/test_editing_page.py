@@ -9,7 +9,7 @@ from lib.paths import SOURCES
 from lib.report.chapter import Chapter
 from lib.stats.verdicts import compare
 
-PAGE = (SOURCES / "book/editing.md").read_text()
+PAGE = (SOURCES / "book/editing.md").read_text("utf-8")
 ADD_MODEL, OWN_EMBEDDING, ADD_CHAPTER = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
 
 

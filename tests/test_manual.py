@@ -20,7 +20,7 @@ from lib.profiles import PROFILES
 
 
 def blocks(page, language):
-    text = (SOURCES / "book" / page).read_text()
+    text = (SOURCES / "book" / page).read_text("utf-8")
     found = re.findall(rf"^`{{3}}{language}\n(.*?)^`{{3}}", text, re.MULTILINE | re.DOTALL)
     assert found
     return found
@@ -28,7 +28,7 @@ def blocks(page, language):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_python_snippets_run(tmp_path, monkeypatch, capsys):
-    (tmp_path / "data_mock").symlink_to(SOURCES / "data_mock")
+    shutil.copytree(SOURCES / "data_mock", tmp_path / "data_mock")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks("python.md", "python")), {})
     assert "risk" in capsys.readouterr().out
@@ -36,12 +36,13 @@ def test_python_snippets_run(tmp_path, monkeypatch, capsys):
 
 def test_yaml_snippets_are_valid(tmp_path):
     assert Study.model_validate(yaml.safe_load(blocks("study-file.md", "yaml")[0])).registry
-    (tmp_path / "map.yml").write_text(blocks("study-file.md", "yaml")[1])
+    (tmp_path / "map.yml").write_text(blocks("study-file.md", "yaml")[1], "utf-8")
     assert load_map(tmp_path / "map.yml")["creatinine"].factor == 88.4
     settings = yaml.safe_load(blocks("editing.md", "yaml")[0])
     check_models(load_study().model_copy(update=settings), PROFILES["standard"])
 
 
+@pytest.mark.skipif(not shutil.which("sh"), reason="the snippets are run by a POSIX shell")
 def test_from_a_published_export_to_a_validated_model(public_data, tmp_path):
     shutil.copy(public_data / "cardiac/data.xlsx", tmp_path)
     table = pd.read_excel(tmp_path / "data.xlsx", engine="calamine")
@@ -52,7 +53,7 @@ def test_from_a_published_export_to_a_validated_model(public_data, tmp_path):
 
     def shell(script):
         options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
-        return subprocess.run(["sh", "-ec", script], text=True, **options)
+        return subprocess.run(["sh", "-ec", script], encoding="utf-8", **options)
 
     init, check, _, fit_and_predict, validate = blocks("own-data.md", "sh")  # others build books
     assert shell(init).returncode == 0

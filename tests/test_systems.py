@@ -78,7 +78,7 @@ def uses_the_local_code_page(call):
         return bool({"r", "w", "a", "x"} & given) or not call.args
     if method in ("run", "Popen", "check_output"):
         return "text" in keywords
-    return method in ("read_text", "write_text")
+    return (method, len(call.args)) in [("read_text", 0), ("write_text", 1)]
 
 
 def test_no_text_is_read_or_written_in_the_local_code_page():

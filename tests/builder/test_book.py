@@ -72,7 +72,9 @@ def test_pages_show_no_raw_output_or_local_path(out, pages):
 
 
 def test_the_paper_map_names_exports_that_exist(out):
-    named = re.findall(r"`([\w-]+\.(?:csv|png))`", (SOURCES / "book/paper-map.md").read_text())
+    named = re.findall(
+        r"`([\w-]+\.(?:csv|png))`", (SOURCES / "book/paper-map.md").read_text("utf-8")
+    )
     written = {path.name for folder in ("tables", "figures") for path in (out / folder).iterdir()}
     assert len(named) > 20
     assert set(named) <= written
@@ -98,7 +100,7 @@ def test_every_table_figure_and_chapter_has_its_downloads(out, pages):
     for path in out.glob("html/figures/*.png"):
         with Image.open(path) as picture:
             assert round(picture.info["dpi"][0]) == 300
-        assert "invented" in path.with_suffix(".svg").read_text()
+        assert "invented" in path.with_suffix(".svg").read_text("utf-8")
 
 
 def test_csv_files_hold_numbers_and_not_formatted_text(out):
@@ -175,4 +177,4 @@ def test_a_notebook_alone_and_from_an_empty_cache_gives_the_books_tables(
     tables = list(tmp_path.glob("tables/*.csv"))
     assert tables
     for table in tables:
-        assert table.read_text() == (out / "tables" / table.name).read_text()
+        assert table.read_text("utf-8") == (out / "tables" / table.name).read_text("utf-8")

@@ -23,6 +23,6 @@ def test_a_downloaded_notebook_has_no_output_or_path_of_its_authors(tmp_path):
     shown = new_code_cell("rows", outputs=[new_output("stream", text="secret")])
     nbformat.write(new_notebook(cells=[settings, shown]), tmp_path / "mine.ipynb")
     write_download(tmp_path / "mine.ipynb", tmp_path / "copy.ipynb")
-    assert "secret" not in (tmp_path / "copy.ipynb").read_text()
+    assert "secret" not in (tmp_path / "copy.ipynb").read_text("utf-8")
     cells = nbformat.read(tmp_path / "copy.ipynb", as_version=4).cells
     assert [cell.source for cell in cells] == ['study = ""', "rows"]

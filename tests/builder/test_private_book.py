@@ -74,7 +74,7 @@ def test_no_name_id_or_rare_category_is_anywhere_in_the_output(out):
 
 
 def test_the_book_opens_with_the_studys_own_question(out):
-    assert "00_in_brief.html" in (out / "html/index.html").read_text()
+    assert "00_in_brief.html" in (out / "html/index.html").read_text("utf-8")
     page = BeautifulSoup((out / "html/notebooks/00_in_brief.html").read_bytes(), "html.parser")
     assert "does that beat score?" in page.select_one(".riskbook strong").text
 

@@ -1,10 +1,9 @@
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -19,14 +18,15 @@ from lib.experiments.runner import Runner, Task
 from lib.registry.uan import UAN
 
 pytestmark = pytest.mark.xdist_group("runner")
+KILLED = 9 if sys.platform == "win32" else -9
 
 
 def stamp(data, factor):
-    return {"value": data * factor, "when": time.time_ns()}
+    return {"value": data * factor, "stamp": uuid.uuid4()}
 
 
 def stamps(tasks):
-    return [entry.read("when") for entry in Runner(jobs=1).run(tasks)]
+    return [entry.read("stamp") for entry in Runner(jobs=1).run(tasks)]
 
 
 def fits(count=3):
@@ -47,7 +47,7 @@ def test_only_new_work_is_done(empty_cache):
     first = stamps([Task(stamp, 1, (2,)), Task(stamp, 1, (3,))])
     second = stamps([Task(stamp, 1, (3,)), Task(stamp, 2, (3,)), Task(stamp, 1, (4,))])
     assert second[0] == first[1]
-    assert min(second[1:]) > max(first)
+    assert not {*second[1:]} & {*first}
 
 
 @pytest.mark.parametrize(
@@ -57,10 +57,11 @@ def test_a_damaged_entry_is_recomputed(empty_cache, damage):
     tasks = [Task(stamp, 21, (2,))]
     (before,), (path,) = stamps(tasks), empty_cache.iterdir()
     path.write_bytes(damage(path.read_bytes()))
-    assert stamps(tasks)[0] > before
+    assert stamps(tasks)[0] != before
     assert Runner(jobs=1).run(tasks)[0].read("value") == 42
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has access lists in place of modes")
 def test_the_cache_is_its_owners_alone(empty_cache):
     stamps([Task(stamp, 1, (1,))])
     assert [path.stat().st_mode & 0o077 for path in (empty_cache, *empty_cache.iterdir())] == [0, 0]
@@ -88,7 +89,7 @@ from lib.experiments import fingerprint
 from lib.registry.spline_lr import SplineLogistic
 for file in ["report/style.py", "report/page.py", "registry/basis.py"]:
     path = pathlib.Path("lib", file)
-    path.write_text(path.read_text() + "# edited")
+    path.write_bytes(path.read_bytes() + b"# edited")
     print(fingerprint.Fingerprint(SplineLogistic()).hexdigest())
     print(importlib.reload(fingerprint).Fingerprint(SplineLogistic()).hexdigest())
 """
@@ -113,7 +114,7 @@ Runner(jobs=1).run([Task(step, None, (i,)) for i in range(4)])
 """
     runs = [subprocess.run([sys.executable, "-c", script, at], capture_output=True) for at in "2-"]
     assert [(run.returncode, run.stdout.split()) for run in runs] == [
-        (-9, [b"0", b"1"]),
+        (KILLED, [b"0", b"1"]),
         (0, [b"2", b"3"]),
     ]
 
@@ -129,7 +130,7 @@ Runner(jobs=2).run([Task(step, os.getpid(), (i,)) for i in range(2)])
 """
     # The workers share the output pipe, so this returns only when they have ended.
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
-    assert done.returncode == -9
+    assert done.returncode == KILLED
 
 
 def test_results_do_not_depend_on_workers_or_order(empty_cache):
@@ -145,7 +146,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(empty_cache
     def fit_or_die(tables, model, *rows):
         if model.random_state == 1 and not Path(killed).exists():
             Path(killed).touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), 9)
         return fit_and_predict(tables, model, *rows)
 
     local = risks(Runner(jobs=1).run(fits()))

@@ -109,9 +109,9 @@ def test_an_outcome_with_few_events_is_left_as_it_was(validated, model_dir, coho
     assert not (tmp_path / "none").exists()
 
 
-def test_nothing_of_the_users_is_overwritten(validated, model_dir, cohort, tmp_path):
+def test_nothing_of_the_users_is_overwritten(validated, model_dir, cohort, tmp_path, link):
     before = (model_dir / "model.json").read_bytes()
-    (tmp_path / "link").symlink_to(model_dir)
+    link(tmp_path / "link", model_dir)
     for target in (model_dir, tmp_path / "link", model_dir / ".." / "model"):
         with pytest.raises(InputError, match="the model being read"):
             validated(cohort(300, 1), recalibrate=target)
