@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.data.problems import some
+from lib.notes.blend.model import reading_once
 from lib.registry.asking import Asker
 from lib.saved import SavedModel
 from lib.saved.explain import has_phrases
@@ -44,6 +45,7 @@ class Calculator:
             for name, wanted in filters
         )
 
+    @reading_once()
     def assess(
         self,
         entries: Mapping[str, Any],

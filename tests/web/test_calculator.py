@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from scipy.special import logit
 
 from lib.data.study import Filter
+from lib.notes.blend import model as blend
 from lib.web.app import make_app
 from lib.web.calculator import Calculator
 
@@ -159,3 +160,12 @@ def test_an_entry_with_another_unit_is_converted_or_questioned(ask):
         "creatinine": "'1.6 mg/dL' is not in µmol/L. If it is 1.6 mg/dL, enter 141 µmol/L."
     }
     assert ask("form", {"noise0": "50 lb"})["questions"] == {"noise0": "Is the model's unit lb?"}
+
+
+def test_a_note_is_read_once_for_each_answer_and_not_kept(ask, monkeypatch):
+    read, reader = [], blend.read_in_batches
+    monkeypatch.setattr(blend, "read_in_batches", lambda texts: read.extend(texts) or reader(texts))
+    ask("both", {"age": 84}, note=NOTE)
+    assert read == [NOTE]
+    ask("both", {"age": 84}, note=NOTE)
+    assert read == [NOTE, NOTE]

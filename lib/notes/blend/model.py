@@ -1,6 +1,8 @@
 """Five regressions on a note's words and numbers, with weights learned by cross-validation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -33,6 +35,18 @@ MEMBERS = {
     "numbers": ["numbers"],
     "numbers, words and pairs": ["numbers", "presence"],
 }
+Read = tuple[Reading, pd.DataFrame, Blocks]
+_ALREADY_READ: ContextVar[dict[tuple[Any, ...], list[Read]]] = ContextVar("already_read")
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Inside, a blend reads the same notes once, however much is asked. Afterwards none is kept."""
+    token = _ALREADY_READ.set({})
+    try:
+        yield
+    finally:
+        _ALREADY_READ.reset(token)
 
 
 @dataclass(repr=False, eq=False)
@@ -107,11 +121,19 @@ class NoteBlend(NoteRiskModel):
                 self.weights_[name] += weight * fit.weights[start:end]
                 self.variances_[name] += say * fit.variances[start:end]
 
-    def _read(self, X: Any) -> Iterator[tuple[Reading, pd.DataFrame, Blocks]]:
+    def _read(self, X: Any) -> Iterable[Read]:
         check_is_fitted(self)
+        texts = as_texts(X)
+        if (already := _ALREADY_READ.get(None)) is None:
+            return self._read_anew(texts)
+        if (key := (self, *texts)) not in already:
+            already[key] = list(self._read_anew(texts))
+        return already[key]
+
+    def _read_anew(self, texts: list[str]) -> Iterator[Read]:
         has_labs = any("#" not in key for key in self.features_.numbers.keys)
         reader = lab_reader(self.analytes) if has_labs else None
-        for reading in read_in_batches(as_texts(X)):
+        for reading in read_in_batches(texts):
             numbers = find_numbers(reading, reader)
             yield reading, numbers, self.features_.blocks(reading, numbers)
 
