@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import os
 import sys
 from pathlib import Path
@@ -262,6 +263,8 @@ def copy(folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
 
 
 def main() -> None:
+    # At its usual pace, the collector takes a fifth of the time that libraries take to import.
+    gc.set_threshold(20_000)
     # What is printed is often redirected to a file, which must not depend on the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

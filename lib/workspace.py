@@ -20,6 +20,11 @@ from lib.profiles import get_profile
 FEATURES = ("registry", "notes", "linked", "mock")
 
 
+def check_features(names: list[str]) -> None:
+    if unknown := [name for name in names if name not in FEATURES]:
+        raise InputError(f"A part of a chapter can need {', '.join(FEATURES)}: not {unknown[0]!r}.")
+
+
 class Workspace:
     def __init__(
         self, study: Path | str = "", profile: str = "standard", data_dir: Path | str = ""
@@ -45,10 +50,7 @@ class Workspace:
 
     def has(self, feature: str) -> bool:
         """Whether the study has a "registry", "notes", the two "linked" by id, or is "mock"."""
-        if feature not in FEATURES:
-            raise InputError(
-                f"A part of a chapter can need {', '.join(FEATURES)}: not {feature!r}."
-            )
+        check_features([feature])
         if feature == "linked":
             return self.has("registry") and self.has("notes") and self._linked is not None
         return bool(getattr(self.study, feature))

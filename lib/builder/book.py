@@ -19,14 +19,14 @@ from lib.builder.chapters import execute_all
 from lib.builder.contents import contents
 from lib.builder.first_page import write_summaries
 from lib.builder.folder import OutputFolder
-from lib.builder.notebooks import write_download, write_page
+from lib.builder.notebooks import collector_as_here, write_download, write_page
 from lib.builder.reuse import Shelf, file_digest, files_of
 from lib.data.checks import require_sound
 from lib.errors import BuildError, InputError
 from lib.experiments.cluster import connect
 from lib.experiments.fingerprint import versions
 from lib.paths import SOURCES
-from lib.workspace import Workspace
+from lib.workspace import FEATURES, Workspace
 
 _EDITABLE = ("_config.yml", "_toc.yml", "book", "notebooks")
 
@@ -60,10 +60,9 @@ def build(
     work = Workspace(parameters["study"], parameters["profile"], parameters["data_dir"])
     if parameters["scheduler"]:
         connect(parameters["scheduler"]).close()
-    work.loaded.update(require_sound(work.study))
-    toc, chapters = contents(source, work, chosen)
-    work.loaded.clear()
-    record, shelf = _record(work, parameters), Shelf(work.study, parameters)
+    shelf = Shelf(work.study, parameters)
+    toc, chapters = contents(source, _checked_features(work, shelf), chosen)
+    record = _record(work, parameters)
     folder = OutputFolder(out or Path("build", f"{work.study.name}-{work.profile.name}"))
     with folder.claimed():
         pages = folder.stage / "pages"
@@ -91,6 +90,16 @@ def build(
     return folder.path / "html" / "index.html"
 
 
+def _checked_features(work: Workspace, shelf: Shelf) -> set[str]:
+    """What the study has, once it has passed its checks: now, or as it is in an earlier build."""
+    if (features := shelf.find("features")) is None:
+        work.loaded.update(require_sound(work.study))
+        features = set(filter(work.has, FEATURES))
+        work.loaded.clear()
+        shelf.keep("features", features)
+    return features
+
+
 def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> None:
     config = yaml.safe_load((source / "_config.yml").read_bytes())
     config["html"]["announcement"] = f'<span class="tex2jax_ignore">{escape(provenance)}</span>'
@@ -100,7 +109,7 @@ def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> 
         style.write(f'\n@page {{ @top-center {{ content: "{text}"; font: 8pt sans-serif; }} }}\n')
     for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
         (pages / name).write_text(yaml.safe_dump(content), encoding="utf-8")
-    command = "from jupyter_book.cli.main import main; main()"
+    command = f"{collector_as_here()}; from jupyter_book.cli.main import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", command, "build", "--warningiserror", "--keep-going", "-q", pages],
         capture_output=True,

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 from lib.builder.notebooks import execute
 from lib.builder.progress import Progress
-from lib.builder.reuse import Executed, Shelf, reaches_outside
+from lib.builder.reuse import Executed, Shelf, code_of, reaches_outside
 from lib.experiments.pool import shared_pool
 
 
@@ -22,12 +22,14 @@ def execute_all(
     chapters: dict[str, NotebookNode], shelf: Shelf, folder: Path, parameters: dict[str, Any]
 ) -> tuple[dict[str, Executed], dict[str, float]]:
     """The executed chapters, and the seconds of those that ran. They work under `folder`."""
-    executed = {name: kept for name in chapters if (kept := shelf.find(name, chapters[name]))}
+    code = {name: code_of(notebook) for name, notebook in chapters.items()}
+    executed = {name: kept for name in chapters if (kept := shelf.find(name, code[name]))}
     waiting = {name: notebook for name, notebook in chapters.items() if name not in executed}
     if executed:
         print(f"Reusing {len(executed)} of {len(chapters)} chapters.", file=sys.stderr)
-    for name, notebook in waiting.items():
-        if cause := reaches_outside(notebook):
+    outside = {name: reaches_outside(notebook) for name, notebook in waiting.items()}
+    for name, cause in outside.items():
+        if cause:
             print(f"{Path(name).name} runs in every build, since it has {cause}.", file=sys.stderr)
     seconds: dict[str, float] = {}
 
@@ -42,7 +44,8 @@ def execute_all(
             on_cell_start=follower.start_cell,
         )
         executed[name] = Executed(ran, _files_under(own / "exports"))
-        shelf.keep(name, waiting[name], executed[name])
+        if not outside[name]:
+            shelf.keep(name, executed[name], code[name])
         seconds[name] = round(time.perf_counter() - start, 1)
         follower.finish()
 

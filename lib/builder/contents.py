@@ -10,13 +10,12 @@ from nbformat import NotebookNode
 
 from lib.builder.notebooks import select_parts
 from lib.errors import InputError
-from lib.workspace import Workspace
 
 BRIEF = "notebooks/00_in_brief"
 
 
 def contents(
-    source: Path, work: Workspace, chosen: Sequence[str] = ()
+    source: Path, features: set[str], chosen: Sequence[str] = ()
 ) -> tuple[dict[str, Any], dict[str, NotebookNode]]:
     """The table of contents and its notebooks, less those not chosen or that the study lacks.
 
@@ -28,7 +27,7 @@ def contents(
         entry["file"] = entry["file"].removesuffix(".ipynb")
     names = [entry["file"] for entry in entries if entry["file"].startswith("notebooks/")]
     notebooks = {
-        name: select_parts(source / f"{name}.ipynb", work.has) for name in _picked(names, chosen)
+        name: select_parts(source / f"{name}.ipynb", features) for name in _picked(names, chosen)
     }
     chapters = {name: notebook for name, notebook in notebooks.items() if notebook}
     if chosen and not chapters:
@@ -36,7 +35,7 @@ def contents(
     left_out = set(names) - chapters.keys()
     for part in toc["parts"]:
         part["chapters"] = [entry for entry in part["chapters"] if entry["file"] not in left_out]
-    if BRIEF in chapters and not work.study.mock:
+    if BRIEF in chapters and "mock" not in features:
         brief = next(entry for entry in entries if entry["file"] == BRIEF)
         toc["root"], brief["file"] = BRIEF, toc["root"]
     return toc | {"parts": [part for part in toc["parts"] if part["chapters"]]}, chapters

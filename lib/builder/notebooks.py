@@ -1,9 +1,9 @@
 """Executing one chapter, and dressing the executed copy for the book."""
 
+import gc
 import re
 import sys
 import warnings
-from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from lib.errors import BuildError, InputError
 from lib.paths import socket_path
 from lib.report.parts import needs_of
+from lib.workspace import check_features
 
 Said = dict[str, Any]
 
@@ -37,13 +38,19 @@ class OwnKernel(AsyncKernelManager):
         super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 
 
-def select_parts(path: Path, has: Callable[[str], bool]) -> NotebookNode | None:
+def collector_as_here() -> str:
+    """Code that gives a new process the garbage collector's pace in this one."""
+    return f"__import__('gc').set_threshold{gc.get_threshold()}"
+
+
+def select_parts(path: Path, features: set[str]) -> NotebookNode | None:
     """The notebook without the parts that this study lacks, or None if it lacks them all."""
     notebook = nbformat.read(path, as_version=4)
     cells, met = [], []
     for number, cell in enumerate(notebook.cells, 1):
         if cell.cell_type == "code" and (needs := needs_of(cell.source)) is not None:
-            met.append(all(map(has, needs)))
+            check_features(needs)
+            met.append(features.issuperset(needs))
         elif not met or met[-1]:
             cell.metadata["number"] = number
             cells.append(cell)
@@ -62,7 +69,10 @@ def execute(
             parameters,
             kernel_name="python3",
             kernel_manager_class=f"{__name__}.OwnKernel",
-            extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
+            extra_arguments=[
+                "--log-level=CRITICAL",  # it logs its own shutdown as an error
+                f"--IPKernelApp.code_to_run={collector_as_here()}",
+            ],
             iopub_timeout=600,  # papermill fails a cell whose output lags by 4 seconds
             progress_bar=False,
             request_save_on_cell_execute=False,

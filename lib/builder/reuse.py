@@ -5,6 +5,7 @@ import hashlib
 import pickle
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,7 @@ class Executed:
 
 
 class Shelf:
-    """The latest run of each chapter, for one study under one profile."""
+    """The latest result of each step of a build, for one study under one profile."""
 
     def __init__(self, study: Study, parameters: dict[str, Any]) -> None:
         self._choices = [parameters[name] for name in ("study", "data_dir", "profile", "device")]
@@ -103,30 +104,31 @@ class Shelf:
         self._files = [Path(parameters["study"] or MOCK_STUDY), *files_of(study).values(), *code]
         self._stamps = self._stamps_now()
         installed = [each.name for folder in sys.path for each in Path(folder).glob("*.dist-info")]
-        self._world = [sys.version, sorted(installed), [*map(file_digest, self._files)]]
+        digests = [path.is_file() and file_digest(path) for path in self._files]
+        self._world = [sys.version, sorted(installed), digests]
 
     def _stamps_now(self) -> list[int | None]:
         return [path.stat().st_mtime_ns if path.exists() else None for path in self._files]
 
     def _entry(self, name: str) -> Entry:
-        return Entry.of(f"chapter-{_digest(name, self._choices)}")
+        return Entry.of(f"build-{_digest(name, self._choices)}")
 
-    def _key(self, notebook: NotebookNode) -> str:
-        code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-        return _digest(code, self._world)
-
-    def find(self, name: str, notebook: NotebookNode) -> Executed | None:
-        """The last run, if only prose and tags have changed since."""
+    def find(self, name: str, code: Sequence[str] = ()) -> Any:
+        """What was kept under this name, unless anything that it came from has changed."""
         entry = self._entry(name)
-        if entry.is_whole() and entry.read("key") == self._key(notebook):
-            return entry.read("executed")
+        if entry.is_whole() and entry.read("key") == _digest(code, self._world):
+            return entry.read("value")
         return None
 
-    def keep(self, name: str, notebook: NotebookNode, executed: Executed) -> None:
-        # After an edit during the build, it is unclear which version the chapter read.
-        if self._stamps == self._stamps_now() and not reaches_outside(notebook):
-            parts = {"key": self._key(notebook), "executed": executed}
+    def keep(self, name: str, value: Any, code: Sequence[str] = ()) -> None:
+        # After an edit during the build, it is unclear which version was read.
+        if self._stamps == self._stamps_now():
+            parts = {"key": _digest(code, self._world), "value": value}
             self._entry(name).write({part: pickle.dumps(each) for part, each in parts.items()})
+
+
+def code_of(notebook: NotebookNode) -> list[str]:
+    return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
 
 
 def _digest(*values: Any) -> str:

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from lib.base.arrays import Array
 from lib.stats import Z_95
@@ -114,9 +113,10 @@ def holm(p_values: ArrayLike) -> Array:
     [0.02, nan, 0.04]
     """
     adjusted = np.array(p_values, dtype=float)
-    # One test needs no adjustment, and statsmodels runs the garbage collector on every call.
-    if (known := ~np.isnan(adjusted)).sum() > 1:
-        adjusted[known] = multipletests(adjusted[known], method="holm")[1]
+    # statsmodels would run the garbage collector on every call, which takes a tenth of a second.
+    order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    scaled = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
     return adjusted
 
 

@@ -8,6 +8,7 @@ the threshold that another seed could carry it across cannot be judged.
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -19,10 +20,9 @@ from lib.stats.comparisons import (
     corrected_interval,
     corrected_t_test,
     holm,
-    paired_auc_test,
     paired_test,
 )
-from lib.stats.metrics import auc_by_split, mean_influence
+from lib.stats.metrics import auc_by_split, auc_influence, mean_influence
 
 LEVEL = 0.05
 MIN_EVENTS = 20
@@ -79,13 +79,15 @@ def compare(
         rows = rows.assign(brier=(rows["risk"] - rows["label"]) ** 2)
     pairs = list(combinations(rows["model"].unique(), 2) if pairs is None else pairs)
     by_model = rows.groupby("model", observed=True).indices
+    names = {name for pair in pairs for name in pair}
+    sides = {name: _Side(rows.iloc[by_model.get(name, [])], measure) for name in names}
     tests, patients = [], []
     for pair in pairs:
-        first, second = (rows.iloc[by_model.get(name, [])] for name in pair)
+        first, second = (sides[name] for name in pair)
         if shared:
-            first, second = _shared(first, second), _shared(second, first)
-        tests.append(_test_pair(first, second, measure))
-        patients.append(first["patient"].nunique())
+            first, second = first.shared_with(second), second.shared_with(first)
+        tests.append(_test_pair(first, second))
+        patients.append(first.patients)
     index = pd.MultiIndex.from_tuples(pairs, names=["First", "Second"])
     return _judged(tests, index).assign(Patients=patients)
 
@@ -158,33 +160,50 @@ def judge_ratio(lower: float, upper: float, under: str, over: str) -> str:
     return over if lower > 1 else CANNOT_BE_JUDGED
 
 
-def _shared(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    def places(each: pd.DataFrame) -> pd.Series:
-        return each["split"].astype(np.int64) * 2**32 + each["row"]
+class _Side:
+    """One model's rows, and what is worked out from them once for all its comparisons."""
 
-    return rows[places(rows).isin(places(others))]
+    def __init__(self, rows: pd.DataFrame, measure: str) -> None:
+        self.rows, self.measure = rows, measure
+        self.patients = rows["patient"].nunique()
+
+    @cached_property
+    def places(self) -> pd.Index:
+        return pd.Index(self.rows["split"].astype(np.int64) * 2**32 + self.rows["row"])
+
+    def shared_with(self, other: "_Side") -> "_Side":
+        if self.places.equals(other.places):
+            return self
+        return _Side(self.rows[self.places.isin(other.places)], self.measure)
+
+    @cached_property
+    def by_split(self) -> pd.Series:
+        if self.measure == "auc":
+            return auc_by_split(self.rows)
+        return self.rows.groupby("split")[self.measure].mean()
+
+    @cached_property
+    def events(self) -> int:
+        if self.measure not in ("auc", "brier") and self.rows["label"].nunique() == 1:
+            return self.patients  # as for sensitivity
+        return events_in(self.rows)
+
+    @cached_property
+    def influence(self) -> pd.Series:
+        if self.measure == "auc":
+            return auc_influence(self.rows)[1]
+        return mean_influence(self.rows[self.measure], self.rows["patient"])
 
 
-def _test_pair(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> _Test:
-    if first.empty or second.empty:
+def _test_pair(first: _Side, second: _Side) -> _Test:
+    if first.rows.empty or second.rows.empty:
         return _Test(np.nan, reason=TOO_FEW_EVENTS)
-    if measure == "auc":
-        gaps = auc_by_split(first) - auc_by_split(second)
-    else:
-        gaps = first.groupby("split")[measure].mean() - second.groupby("split")[measure].mean()
-    events = min(events_in(first), events_in(second))
-    if measure not in ("auc", "brier") and first["label"].nunique() == 1:  # as for sensitivity
-        events = first["patient"].nunique()
-    if first["cohort"].iloc[0] == "development":
-        return _test_splits(gaps, float(first["held_out_share"].mean()), events)
+    gaps, events = first.by_split - second.by_split, min(first.events, second.events)
+    if first.rows["cohort"].iloc[0] == "development":
+        return _test_splits(gaps, float(first.rows["held_out_share"].mean()), events)
     if events < MIN_EVENTS:
         return _Test(gaps.mean(), reason=TOO_FEW_EVENTS)
-    if measure == "auc":
-        test = paired_auc_test(first, second)
-    else:
-        influences = [mean_influence(each[measure], each["patient"]) for each in (first, second)]
-        test = paired_test(gaps.mean(), *influences)
-    return _Test(*test[["gap", "lower", "upper", "p_value"]])
+    return _Test(*paired_test(gaps.mean(), first.influence, second.influence))
 
 
 def _test_splits(gaps: pd.Series, held_out_share: float, events: int) -> _Test:

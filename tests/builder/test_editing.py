@@ -39,10 +39,8 @@ def test_a_failing_cell_is_named_and_nothing_is_published(run, tmp_path):
 def test_parts_that_a_study_lacks_are_dropped_by_a_build_and_skipped_by_papermill(run, tmp_path):
     cells = ['chapter.needs("notes")', "1 / 0", 'chapter.needs("registry")', "print(6 * 7)"]
     path = write_chapter(tmp_path / "mine.ipynb", *cells)
-    assert [
-        cell.source for cell in select_parts(path, {"registry"}.__contains__).cells[3:]
-    ] == cells[3:]
-    assert select_parts(path, lambda feature: False) is None
+    assert [cell.source for cell in select_parts(path, {"registry"}).cells[3:]] == cells[3:]
+    assert select_parts(path, set()) is None
     study = yaml.safe_load(MOCK_STUDY.read_bytes())
     del study["notes"]
     (tmp_path / "study.yml").write_text(yaml.safe_dump(study))

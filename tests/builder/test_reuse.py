@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import lib
 from lib.builder.book import copy_sources
-from lib.builder.reuse import Executed, Shelf, reaches_outside
+from lib.builder.reuse import Shelf, code_of, reaches_outside
 from lib.data.study import load_study
 from lib.paths import SOURCES
 
@@ -85,28 +85,27 @@ def test_any_change_but_one_of_prose_runs_a_chapter_again(
     (tmp_path / "lib/model.py").touch()
     monkeypatch.setattr(lib, "__file__", str(tmp_path / "lib/__init__.py"))
     monkeypatch.syspath_prepend(tmp_path)
-    notebook = chapter_of("1")
-    shelf_for(study).keep("mine", notebook, Executed(notebook, {"a": b"b"}))
-    assert shelf_for(study).find("mine", chapter_of("1", prose="# New")).exports == {"a": b"b"}
+    shelf_for(study).keep("mine", "outputs", code_of(chapter_of("1")))
+    assert shelf_for(study).find("mine", code_of(chapter_of("1", prose="# New"))) == "outputs"
     files = {"data": "rows.csv", "study": "study.yml", "lib": "lib/model.py"}
     if change in files:
         append(tmp_path / files[change], "\n")
     if change == "library":
         (tmp_path / "seaborn-99.dist-info").mkdir()
     shelf = shelf_for(study, profile="paper" if change == "profile" else "smoke")
-    assert shelf.find("mine", chapter_of("2" if change == "code" else "1")) is None
+    assert shelf.find("mine", code_of(chapter_of("2" if change == "code" else "1"))) is None
 
 
 def test_a_chapter_is_not_kept_if_its_data_were_touched_while_it_ran(study, empty_cache):
-    shelf, notebook = shelf_for(study), chapter_of("1")
+    shelf = shelf_for(study)
     os.utime(study.with_name("rows.csv"), (0, 0))
-    shelf.keep("mine", notebook, Executed(notebook, {}))
-    assert shelf_for(study).find("mine", notebook) is None
+    shelf.keep("mine", "outputs")
+    assert shelf_for(study).find("mine") is None
 
 
 def test_a_rebuild_shows_each_edit_and_keeps_the_other_chapters(run, study, tmp_path, empty_cache):
     copy_sources(source := tmp_path / "source")
-    names, out = ["notebooks/kept", "notebooks/edited"], tmp_path / "out"
+    names, out = ["notebooks/kept", "notebooks/edited", "notebooks/outside"], tmp_path / "out"
     toc = {"root": "book/references", "parts": [{"chapters": [{"file": n} for n in names]}]}
     (source / "_toc.yml").write_text(yaml.safe_dump(toc | {"format": "jb-book"}), encoding="utf-8")
     table = "chapter.table(chapter.registry.development.data.describe(), '{}', 'Ages.')"
@@ -114,6 +113,7 @@ def test_a_rebuild_shows_each_edit_and_keeps_the_other_chapters(run, study, tmp_
     def build(prose, export):
         nbformat.write(chapter_of(table.format("kept"), prose=prose), source / f"{names[0]}.ipynb")
         nbformat.write(chapter_of(table.format(export)), source / f"{names[1]}.ipynb")
+        nbformat.write(chapter_of("import os"), source / f"{names[2]}.ipynb")
         run("riskbook", "build", study, "--source", source, "--out", out)
         return json.loads((out / "run.json").read_bytes())["reused"]
 
