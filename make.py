@@ -12,6 +12,7 @@ import argparse
 import hashlib
 import os
 import platform
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -42,7 +43,8 @@ def set_up(torch_index):
     if installed.exists() and installed.read_bytes() == digest:
         return
     print("Installing into .venv, which takes a few minutes.", file=sys.stderr)
-    subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
+    if Path(sys.prefix).resolve() != VENV:  # Windows cannot replace a Python that is running
+        subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
     install = ["pip", "install", "--quiet"]
     if sysconfig.get_python_version() in PINNED_PYTHONS:
         install += ["--constraint", CONSTRAINTS]
@@ -132,9 +134,9 @@ def main(arguments):
             tasks[name]()
     except subprocess.CalledProcessError as error:
         sys.exit(error.returncode)
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 if __name__ == "__main__":
+    # Ctrl+C is the task's to answer. Otherwise it would be killed before it had tidied up.
+    signal.signal(signal.SIGINT, lambda *_: None)
     main(sys.argv[1:])
