@@ -144,7 +144,7 @@ def test_an_entry_outside_the_studys_filter_is_an_error_at_its_field(models):
 def test_a_model_that_needs_every_field_says_what_to_use(ask):
     answer = ask("xgboost", {"age": 85})
     assert "risks" not in answer
-    assert "(Creatinine, Male, Operation)" in answer["detail"] and "refit" in answer["detail"]
+    assert "('Creatinine', 'Male', 'Operation')" in answer["detail"] and "refit" in answer["detail"]
 
 
 def test_an_unfamiliar_note_is_not_used(ask):
