@@ -30,7 +30,7 @@ def comparable(patients: pd.Series, labels: pd.Series, scores: pd.Series) -> Arr
     inside = has_score & ~np.isnan(label)
     patient, everyone = pd.factorize(patients, sort=True)
     # From the data: with a known seed, a reader could name the last to go, who had the outcome.
-    secret = pd.util.hash_array(scores.to_numpy(float)[inside] + label[inside]).sum()
+    secret = pd.util.hash_array((2 * patient + label + scores.to_numpy(float))[inside]).sum()
     turn = np.random.default_rng(secret).permutation(len(everyone))[patient] + 1
 
     def outside(group: Array) -> Array:

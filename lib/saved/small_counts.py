@@ -10,6 +10,7 @@ from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort
+from lib.data.remainder import gives_away
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
 
@@ -22,8 +23,9 @@ def without_small_counts(cohort: Cohort, linked: bool, tell: Callable[[str], Non
     parts = [cohort]
     rows = np.ones(len(cohort), bool)
     if linked:
+        cohort = _without_few_unlinked(cohort, tell)
         *_, has_note, rows = sources_of(cohort.data)
-        parts += [cohort.take(has_note), cohort.take(rows)]
+        parts = [cohort, cohort.take(has_note), cohort.take(rows)]
     outcomes = cohort.outcomes.drop(columns=_rare_outcomes(parts, tell))
     data, patients = cohort.data.copy(), pd.factorize(cohort.patients)[0]
     lost = []
@@ -38,6 +40,20 @@ def without_small_counts(cohort: Cohort, linked: bool, tell: Callable[[str], Non
         tell(f"Left out, as fewer than {MIN_PATIENTS} patients differ: {', '.join(lost)}.")
     variables = {name: each for name, each in cohort.variables.items() if name not in lost}
     return replace(cohort, data=data.drop(columns=lost), variables=variables, outcomes=outcomes)
+
+
+def _without_few_unlinked(cohort: Cohort, tell: Callable[[str], None]) -> Cohort:
+    """The whole's rate less a part's would count the events of those who lack that source."""
+    *_, has_note, has_variables = sources_of(cohort.data)
+    rows = pd.DataFrame({"patient": cohort.patients, "label": cohort.outcomes.iloc[:, 0]})
+    for source, has in {"a note": has_note, "variables": has_variables}.items():
+        if has.any() and gives_away(rows[~has]):
+            tell(
+                f"Left out, as the model would reveal a small count: {(~has).sum():,} rows "
+                f"without {source}."
+            )
+            return _without_few_unlinked(cohort.take(has), tell)
+    return cohort
 
 
 def _rare_outcomes(parts: list[Cohort], tell: Callable[[str], None]) -> list[str]:

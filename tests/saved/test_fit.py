@@ -145,6 +145,14 @@ def test_the_combined_models_parts_reveal_no_small_count(fit, tmp_path):
         fit("combined", notes=notes)
 
 
+def test_the_combined_models_rates_do_not_count_the_events_without_a_note(fit, patients):
+    events, others = (patients.index[patients["death"] == y] for y in (1, 0))
+    table = patients.assign(note=patients["note"].drop([*events[:3], *others[:20]]))
+    with pytest.warns(UserWarning, match="23 rows without a note"):
+        combined = fit("combined", table=table).estimator
+    assert combined.notes_.prevalence_ == combined.registry_.prevalence_
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
