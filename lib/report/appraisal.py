@@ -149,13 +149,11 @@ def who_is_compared(cases: list[Case]) -> list[str]:
         if 0 < kept < len(scores):
             rows = verdicts.on_shared_patients(case.rows)["row"].nunique()
             thinned[f"{name} stands on {rows:,} rows"] = None
-        elif not kept and len(scores) >= 2 * MIN_PATIENTS and case.score.scale != "points":
-            expected = as_risk(scores.to_numpy(), case.score.scale).sum()
-            withheld[
-                f"{name} (the score expects {expected:,.1f} events in those who have it, and the "
-                f"whole cohort had {labels.sum():,.0f})"
-            ] = None
         elif not kept:
+            if len(scores) >= 0.9 * labels.count() and case.score.scale != "points":
+                expected = as_risk(scores.to_numpy(), case.score.scale).sum()
+                name += f" (the score expects {expected:,.1f} events in those who have it, and"
+                name += f" the whole cohort had {labels.sum():,.0f})"
             withheld[name] = None
     return [
         bool(thinned) * f"{THINNED}: {'; '.join(thinned)}.",
