@@ -1,4 +1,4 @@
-"""Time each command, start-up included, on mock tables of the given sizes.
+"""Time each command, start-up included, on mock tables of the given sizes. It needs Linux.
 
     python benchmarks/commands.py [REGISTRY_ROWS [NOTES]]
 
@@ -20,7 +20,7 @@ RISKBOOK = Path(sys.executable).with_name("riskbook")
 
 
 def measure(*command):
-    """Seconds, and peak memory in GB (on Linux)."""
+    """Seconds, and peak memory in GB."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

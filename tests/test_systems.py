@@ -11,6 +11,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from lib.builder.folder import OutputFolder
+from lib.errors import InputError
+from lib.experiments.cache import Entry
 from lib.paths import SOURCES
 from lib.saved import folder, load_model
 from lib.web.app import make_app
@@ -90,3 +92,15 @@ def test_no_text_is_read_or_written_in_the_local_code_page():
         if isinstance(node, ast.Call) and uses_the_local_code_page(node)
     ]
     assert places == []
+
+
+def test_a_fit_that_another_build_is_reading_is_left_as_it_is(empty_cache, monkeypatch):
+    def in_use(*_):
+        raise PermissionError(13, "Access is denied")
+
+    Entry.of("shared").write({"risks": b"same"})
+    monkeypatch.setattr(Path, "replace", in_use)
+    Entry.of("shared").write({"risks": b"same"})
+    with pytest.raises(InputError, match="cannot be written"):
+        Entry.of("new").write({"risks": b"other"})
+    assert [path.name for path in empty_cache.iterdir()] == ["shared.zip"]

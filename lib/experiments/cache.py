@@ -47,6 +47,8 @@ class Entry:
                     archive.writestr(name, pickled)
             unfinished.replace(self.path)
         except OSError as error:
+            if isinstance(error, PermissionError) and self.is_whole():
+                return  # another build has just written it, and Windows replaces no open file
             raise InputError(
                 f"The cache in {self.path.parent} cannot be written: {error.strerror}. Free some "
                 "space, or set RISKBOOK_CACHE to another folder."
