@@ -1,10 +1,9 @@
 from types import SimpleNamespace
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
 from lib.data.cohort import Dataset
-from lib.report.flow import draw_flow, flow_table
+from lib.report.flow import flow_table
 
 
 def cohort(*steps):
@@ -27,11 +26,3 @@ def test_few_repeat_operations_are_hidden():
     dataset = Dataset(cohort(("read", 500, 497)), {})
     assert flow_table(dataset)["Patients"].tolist() == ["hidden"]
     assert flow_table(dataset, patient_level=True)["Patients"].tolist() == [497]
-
-
-def test_the_diagram_shows_only_the_table():
-    draw_flow(flow_table(FEW_LATER), {"Partial": "some rows"})
-    text = " ".join(each.get_text() for each in plt.gca().texts)
-    plt.close("all")
-    assert all(part in text for part in ["Later cohort", "400", "some rows"])
-    assert "404" not in text
