@@ -140,22 +140,24 @@ def against_minimum(case: Case, needed: pd.Series, patient_level: bool) -> pd.Se
 
 def who_is_compared(cases: list[Case]) -> list[str]:
     """Sentences on the patients with a score whom a private study leaves out of its comparison."""
-    thinned, withheld = {}, {}
-    for case in [case for case in cases if case.score and case.cohort.score is not None]:
+    thinned, withheld = [], []
+    for case in cases:
         cohort, labels = case.cohort, case.cohort.outcomes[case.outcome]
-        scores, where = cohort.score[labels.notna()].dropna(), case.name[1].lower()
+        if case.score is None or cohort.score is None:
+            continue
+        scores = cohort.score[labels.notna()].dropna()
         kept = comparable(cohort.patients, labels, cohort.score).sum()
-        name = f"“{case.name[2]}” in the {where} cohort"
+        name = f"“{case.name[2]}” in the {case.name[1].lower()} cohort"
         if 0 < kept < len(scores):
             rows = verdicts.on_shared_patients(case.rows)["row"].nunique()
-            thinned[f"{name} stands on {rows:,} rows"] = None
+            thinned.append(f"{name} stands on {rows:,} rows")
         elif not kept:
             if len(scores) >= 0.9 * labels.count() and case.score.scale != "points":
                 expected = as_risk(scores.to_numpy(), case.score.scale).sum()
                 name += f" (the score expects {expected:,.1f} events in those who have it, and"
                 name += f" the whole cohort had {labels.sum():,.0f})"
-            withheld[name] = None
+            withheld.append(name)
     return [
-        bool(thinned) * f"{THINNED}: {'; '.join(thinned)}.",
-        bool(withheld) * f"{WITHHELD}: {'; '.join(withheld)}.",
+        f"{what}: {'; '.join(dict.fromkeys(names))}." if names else ""
+        for what, names in [(THINNED, thinned), (WITHHELD, withheld)]
     ]
