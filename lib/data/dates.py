@@ -17,15 +17,33 @@ _OTHER_DATE = re.compile(
     r"(?:\d\d?[- /]?[A-Za-z]{3,9}[- /]?(?:\d{4}|\d\d)|[A-Za-z]{3,9} +\d\d?,? \d{4}"
     rf"|(?:19|20)\d\d[01]\d[0-3]\d){_TIME}"
 )
+_DATE = re.compile("|".join(form.pattern for form in (_ISO_DATE, _NUMERIC_DATE, _OTHER_DATE)))
 _ZONED = rf"({_CLOCK}|^\d{{4}}-\d\d-\d\d)({_ZONE})$"
 _SAS_DAY = r"^(\d\d?-?[A-Za-z]{3}-?\d+|\d{4}-\d\d-\d\d):"  # as in 01JAN2021:08:30:00
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? ", re.IGNORECASE)
+_DOTTED_CLOCK = re.compile(r"(?<=\d) (\d\d?)\.(\d\d)\.")
+_STAMP = re.compile(r"((?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d)T?([01]\d|2[0-3])([0-5]\d)([0-5]\d)?")
 _EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 # 1980 to 2064. SAS and Stata count from 1960, so their days until 2040 fall short of this.
 _EXCEL_DAYS = (29_221, 60_000)
 
 
+def _as_date(value: str) -> str | None:
+    """A date without its day of the week, and with Oracle's or HL7's time in the usual form.
+
+    >>> _as_date("Wed, 1 Jan 2020"), _as_date("01-JAN-20 08.30.00 AM"), _as_date("202001010830")
+    ('1 Jan 2020', '01-JAN-20 08:30:00 AM', '20200101 08:30')
+    """
+    if _DATE.fullmatch(value):
+        return value
+    value = _DOTTED_CLOCK.sub(r" \1:\2:", _WEEKDAY.sub("", value))
+    if stamp := _STAMP.fullmatch(value):
+        value = f"{stamp[1]} {':'.join(filter(None, stamp.groups()[1:]))}"
+    return value if _DATE.fullmatch(value) else None
+
+
 def looks_like_date(value: str) -> bool:
-    return any(form.fullmatch(value) for form in (_ISO_DATE, _NUMERIC_DATE, _OTHER_DATE))
+    return _as_date(value) is not None
 
 
 def to_offsets(values: Sequence[str]) -> Array:
@@ -49,7 +67,7 @@ def to_dates(values: Sequence[str]) -> Array:
     ['2024-02-01', '2024-02-13']
     """
     # pandas would complete a bare "2024" or "May" to a date.
-    text = pd.Series([value if looks_like_date(value) else None for value in values], dtype="str")
+    text = pd.Series([_as_date(value) for value in values], dtype="str")
     text = text.str.replace(_ZONED, r"\1", regex=True)
     text = text.str.replace(_SAS_DAY, r"\1 ", regex=True)
     parts = text.str.extract(f"^{_NUMERIC_DATE.pattern}$").astype(float)

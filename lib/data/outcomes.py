@@ -17,16 +17,19 @@ from lib.data.yaml_keys import flow
 from lib.errors import InputError
 
 _NOT_KNOWN = re.compile(
-    r"\W+|(u|uk|unkn?|n[./]?[kdr]|n\.a|dk|ni|nask|asku|navu|tb[cd]|l?tfu?|lfu)\.?|\.[a-z]|#.*"
+    r"\W+|(u|uk|unkn?|n[./]?[kdr]|n\.a|dk|ni|nask|asku|navu|tb[acd]|l?tfu?|lfu)\.?|\.[a-z]|#.*"
     r"|.*\b(un(kn?ow?n|clear|certain|sure|available|recorded|determined|trace\w+|specified"
     r"|reachable|contactable|confirmed|verified)|lost\w*|missing|loss to|pending|awaited"
     r"|withdr[ae]w\w*|indeterminate|refused|declined|emigrated|moved|drop(ped)?.?out|unable to"
+    r"|to be (confirmed|determined|advised)"
     r"|no.?(data|info\w*|follow\w*|records?|answer|response|reply|contact)"
     r"|(not|don.?t).?(yet )?(known?|recorded|available|applicable|assessed|documented|stated|done"
-    r"|reported|followed|evaluable|collected|found|contact\w+|reached|traced|sure|specified)"
+    r"|reported|followed|evaluable|collected|found|contact\w+|reached|traced|sure|specified"
+    r"|entered|given|evaluated|verified|checked|coded)"
     r"|unbekannt|inconnue?|desconocid[oa]|onbekend)\b.*"
 )
 _DEAD = re.compile(r"dead|died|death|deceased|expired")
+_ALIVE = re.compile(r"alive|living|surviv(ed|or|al)")
 # What databases and spreadsheets write where there is no date.
 _NO_DATE = re.compile(r"\b(0000|0001|1753|1899|1900|2999|9999)(\b|t)|[a-z](1900|9999)\b", re.I)
 _MOST_LISTED = 30
@@ -176,12 +179,26 @@ def _unlike_non_events(values: list[str], flags: Array) -> Array:
     # Among causes 1 to 9, or hours 1 to 200, a 9 or a 99 is a value like the others.
     amounts = np.array([int(v) if v.isdecimal() else np.nan for v in map(plain_spelling, values)])
     unknown &= ~(amounts < np.max(amounts[~unknown & (amounts >= 0)], initial=0) + 4)
-    return others & (unknown | (words & numbers.any()) | _same_as_events(values, flags))
+    stray = words & ((numbers & ~unknown).any() | _beside_plain_answers(values, flags))
+    return others & (unknown | stray | _same_as_events(values, flags))
+
+
+def _beside_plain_answers(values: list[str], flags: Array) -> Array:
+    """Where the non-event has a plain name, no list of words is needed to doubt any other."""
+    keys = [value.lower() for value in values]
+    answers = to_flags(values)
+    if (answers[flags == 1] == 1).any() and (answers == 0).any():
+        return np.isnan(answers)
+    if any(_ALIVE.fullmatch(key) for key, flag in zip(keys, flags, strict=True) if flag == 0):
+        return np.array([not (_ALIVE.search(key) or _DEAD.search(key)) for key in keys])
+    return np.zeros(len(values), bool)
 
 
 def _same_as_events(values: list[str], flags: Array) -> Array:
     dead = np.array([bool(_DEAD.fullmatch(value.lower())) for value in values], dtype=bool)
-    return dead & (dead & (flags == 1)).any()
+    # Beside "Dead", so is "Dead (in theatre)". Beside "Cardiac death", another death is not.
+    also = [bool(_DEAD.match(value.lower())) for value in values]
+    return np.array(also, dtype=bool) & (dead & (flags == 1)).any()
 
 
 def _guess(column: Column, outcome: Outcome, flags: Array) -> Outcome:

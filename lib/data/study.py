@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from lib.data.values import column_key, plain_spelling, to_flags
-from lib.data.yaml_keys import Keys, Names, as_list, read_yaml, short_for
+from lib.data.yaml_keys import BACKSLASH_FIX, Keys, Names, as_list, read_yaml, short_for
+from lib.errors import InputError
 from lib.paths import MOCK_STUDY
 
 Timing = Literal["before", "during", "after"]
@@ -257,5 +258,8 @@ def load_study(path: Path | str | None = None, data_dir: Path | str | None = Non
     for section in (keys.get("registry"), keys.get("notes")):
         for key in ("path", "external", "external_columns", "truth"):
             if isinstance(section, dict) and section.get(key) and isinstance(section[key], str):
-                section[key] = base / Path(section[key]).expanduser()
+                if re.search(r"[\x00-\x1f]", written := section[key].strip()):
+                    raise InputError(f"{path}, key `{key}` reads {written!r}. {BACKSLASH_FIX}")
+                # A study file written on Windows must open elsewhere too.
+                section[key] = base / Path(written.replace("\\", "/")).expanduser()
     return Study.from_keys(keys, path)

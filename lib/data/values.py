@@ -40,9 +40,11 @@ _UNIT_SPELLINGS = {"percent": "%", "lbs": "lb", "sec": "s", "cc": "ml", "°c": "
 _UNIT_SPELLINGS |= dict.fromkeys(["yr", "yrs", "year", "years"], "y")
 _UNIT_SPELLINGS |= dict.fromkeys(["hr", "hrs", "hour", "hours"], "h")
 _UNIT_SPELLINGS |= dict.fromkeys(["mins", "minute", "minutes"], "min")
-_UNIT_SPELLINGS |= {f"{unit}s": unit for unit in ("day", "week", "month", "unit")}
+_UNIT_SPELLINGS |= dict.fromkeys(["secs", "second", "seconds"], "s")
+_UNIT_SPELLINGS |= {f"{unit}s": unit for unit in ("day", "week", "month", "unit", "kg")}
 _MEASUREMENT = re.compile(
-    r"(?P<limit>[<>]=?|[≤≥])?\s*(?P<number>[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d)|[eE][-+]?\d)*)"
+    r"(?P<limit>[<>＜＞]=?|[≤≥≦≧⩽⩾]|(?i:over|above|under|below|(?:more|greater|less) than))?"
+    r"\s*(?P<number>[-+−]?[.,]?\d(?:[\d.,'’]|\s(?=\d)|[eE][-+]?\d)*)"
     r"\s*(?P<unit>.*)"
 )
 

@@ -22,6 +22,8 @@ from lib.data.values import (
 from lib.privacy import MIN_PATIENTS
 
 POOLED = "(rare values)"
+# 12A, with no space, is more likely to be a code.
+_ENDING = re.compile(r"[-+]?(?!0\d)[\d.,]+(\s[^\W\d]\D{0,20}|[^\W\d]\D{2,20})")
 _FIX = ", add it to `missing` if it means not recorded, or declare the column `type: category`"
 
 
@@ -51,15 +53,16 @@ def infer_type(column: Column) -> str:
     if any(re.fullmatch(r"0+[1-9]\d*", value) for value in sample):
         return "category"
     try:
-        numeric = ~np.isnan(to_numbers(_without_units(sample), column.table.decimal))
+        bare = _without_units(sample, unit_in_cells(column))
+        numeric = ~np.isnan(to_numbers(bare, column.table.decimal))
     except Unreadable:
         return "number"
     mostly = max(numeric.mean(), np.average(numeric, weights=column.counts[:1000])) > 0.5
     return "number" if mostly else "category"
 
 
-def _without_units(values: list[str]) -> list[str]:
-    parts = map(split_measurement, values)
+def _without_units(values: list[str], unit: str | None) -> list[str]:
+    parts = (split_measurement(value, unit) for value in values)
     return [limit + number for limit, number, _ in parts]
 
 
@@ -91,8 +94,12 @@ def settle(column: Column, declared: Variable, patients: Array | None) -> Variab
 
 
 def unit_in_cells(column: Column) -> str | None:
-    units = (split_measurement(value)[2] for value in column.values[:1000])
-    return next(filter(None, units), None)
+    """A known unit, or any words that follow ten different numbers, as "pack-years" may."""
+    sample = column.values[:1000]
+    if known := next(filter(None, (split_measurement(value)[2] for value in sample)), None):
+        return known
+    endings = Counter(found[1].strip() for found in map(_ENDING.fullmatch, sample) if found)
+    return next((ending for ending, count in endings.most_common(1) if count >= 10), None)
 
 
 def labelled(values: list[str], variable: Variable) -> list[str]:

@@ -11,6 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 
 from lib.errors import InputError
 
+BACKSLASH_FIX = "Inside double quotes a backslash is an escape. Use single quotes, or write /."
+
 
 def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple | dict) else [value]
@@ -119,10 +121,9 @@ def read_yaml(path: Path, kind: str, drafter: str) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}. Give the path of a {kind}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            f"{path}, line {line}: {error.problem}. Indent with spaces, give each key once, and "
-            "put quotes around text that holds punctuation."
-        ) from None
+        fix = "Indent with spaces, give each key once, and quote text that holds punctuation."
+        fix = BACKSLASH_FIX if "escape" in str(error.problem) else fix
+        raise InputError(f"{path}, line {line}: {error.problem}. {fix}") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not UTF-8 text. Save the {kind} as UTF-8.") from None
     return keys | {key: typed[key] for key in ("models", "analytes") if key in typed}

@@ -59,7 +59,8 @@ def test_an_outcome_with_more_values_is_left_to_settle(frame, draft, save):
     assert "eloped" not in source.lower()
     with pytest.raises(InputError, match="positive"):
         require_sound(study)
-    settled = load_study(save(source.replace("positive: []", "positive: [dead]"), "study.yml"))
+    source = source.replace("positive: []", "positive: [dead], negative: [alive, eloped]")
+    settled = load_study(save(source, "study.yml"))
     events = require_sound(settled)["registry"].development.outcomes["death"]
     assert events.tolist() == (frame["death"] == "Dead").tolist()
 

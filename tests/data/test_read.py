@@ -64,6 +64,7 @@ SAME = {
     "sqlcmd": (written([HEADER, ["--", "---", "----"], *ROWS, ["(3 row(s) affected)"]]), [3, 4, 5]),
     "psql, saved again": (written([HEADER, *ROWS, ["(3 rows)", "", ""]]), [2, 3, 4]),
     "psql": (written([HEADER, ["--+---+--"], *ROWS, ["(3 rows)"]], delimiter="|"), [3, 4, 5]),
+    "in German": (written() + "\r\n(3 Zeilen betroffen)\r\n", [2, 3, 4]),
     "Oracle": (written(delimiter=";") + "\n3 rows selected.", [2, 3, 4]),
     "write.csv": (written([["", *HEADER], *([n, *r] for n, r in enumerate(ROWS, 1))]), [2, 3, 4]),
     "a join's two ids": (written([[*row, row[0]] for row in [HEADER, *ROWS]]), [2, 3, 4]),

@@ -91,3 +91,11 @@ def test_the_manual_names_every_key_and_its_example_is_valid(load):
     for model in (Study, Registry, Notes, Variable, Outcome, Filter):
         assert not [key for key in model.model_fields if f"`{key}`" not in manual]
     assert load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]).notes
+
+
+def test_windows_paths(load):
+    study = "registry: {path: %s, outcomes: [death]}"
+    assert load(study % r"data\new.csv").registry.path.parts[-2:] == ("data", "new.csv")
+    for pasted in (r'"C:\Users\me.csv"', r'"C:\new\table.csv"'):
+        with pytest.raises(InputError, match="a backslash is an escape"):
+            load(study % pasted)

@@ -133,6 +133,8 @@ def test_a_declared_range_vouches_for_a_slip_but_not_for_a_code():
         ),
         ("after", "ICUHours, icu_los, vent_hrs, LOS, Days in hospital, postOpCreat, Reintubated"),
         ("during", "TimeOnBypass, minutes_on_pump, aox_time, OR_minutes, skin_to_skin"),
+        ("during", "CPB, CCT (min), pump run, total_bypass"),
+        ("after", "IMV_hours, days_to_discharge"),
         ("after", "ICUInHrs, lengthofstay, PostCreat, cicu_hours, prbc_units, inotrope_hours"),
         (None, "sts_mortality, euroscore_mortality, new_patient, postcode, ccu, inotropes"),
         (None, "preop_ventilation, Previous bypass, ventricular_rate, post_im, New York class"),
@@ -262,6 +264,7 @@ def test_a_predictor_that_is_empty_wherever_the_outcome_is_known(frame, study_of
         ("sent to rehab", 0.95, 0.05, "rehab"),
         ("went home", 0.0, 0.9, "home"),
         ("he expired", 0.2, 0.0, "expired"),
+        ("†", 0.2, 0.0, "†"),
         ("患者死亡", 1.0, 0.0, "亡"),
         ("father died", 0.3, 0.2, None),
         ("cardiogenic shock", 0.4, 0.03, None),
@@ -281,6 +284,8 @@ def test_notes_that_are_cut_short():
     notes = pd.Series([f"Seen in bed {row}. " + "No chest pain today. " * row for row in ROWS])
     assert cut_short("note", notes) is None
     assert "stop at 255" in cut_short("note", notes.str[:255].str.strip()).problem
+    accented = pd.Series([f"{row} {'é' * (row % 50)} {'ab ' * 99}".encode()[:255] for row in ROWS])
+    assert "stop at 255" in cut_short("note", accented.str.decode("utf-8")).problem
     assert not beyond_the_papers_networks(notes)
     assert "3,000 tokens" in beyond_the_papers_networks(notes * 8)[0]
     assert "without spaces" in beyond_the_papers_networks(pd.Series(["患者胸痛三天。"]))[0]
@@ -337,6 +342,20 @@ def test_an_age_of_90_plus_is_a_limit(frame, study_of):
         require_sound(study_of(table))
     study = study_of(table, variables={"age": {"at_limit": True}})
     assert require_sound(study)["registry"].development.data["age"][0] == 90
+
+
+@pytest.mark.parametrize("unit", [" pack-years", " Gy", "kgs", " years old"])
+def test_any_unit_that_the_cells_share_is_read(frame, study_of, unit):
+    table = frame.assign(creatinine=frame["creatinine"].astype(str) + unit)
+    cohort = require_sound(study_of(table))["registry"].development
+    assert cohort.data["creatinine"].tolist() == frame["creatinine"].tolist()
+    assert cohort.variables["creatinine"].unit == unit.strip()
+
+
+def test_a_limit_may_be_in_words(frame, study_of):
+    table = frame.assign(age=frame["age"].astype(str).mask(ROWS < 9, "Over 89"))
+    study = study_of(table, variables={"age": {"at_limit": True}})
+    assert require_sound(study)["registry"].development.data["age"][0] == 89
 
 
 def test_a_patient_number_may_have_gained_a_decimal(frame, study_of):

@@ -19,7 +19,7 @@ _BATCH = 200_000  # cells held as Python strings at one time
 # What SQL Server, PostgreSQL, Oracle, MySQL and DB2 print below the result of a query.
 FOOTER = re.compile(
     r"\s*(\(?\d[\d,.]* (row|record)(s|\(s\))?( affected| selected| returned| in set.*)?\)?\.?"
-    r"|completion time: .*)\s*",
+    r"|\(\d[\d,.]*( [^\W\d]+(\(\w+\))?){1,3}\)|total (rows|records): \d+|completion time: .*)\s*",
     re.IGNORECASE,
 )
 

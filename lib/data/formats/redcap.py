@@ -26,7 +26,7 @@ def read_records(table: Table, keys: set[str], notes: str | None) -> Table:
     A study that names an event or repeat column picks its own rows.
     """
     names = {column_key(name): name for name in [*table.cells, *table.ambiguous]}
-    if not any(map(_SIGNS.fullmatch, names)):
+    if not any(map(_SIGNS.fullmatch, names)) and list(table.cells)[1:2] != ["Event Name"]:
         return table
     layout = [name for name in table.cells if column_key(name) in _EVENT + _INSTRUMENT + _INSTANCE]
     # REDCap puts the record's id first, whatever it is called.

@@ -11,6 +11,7 @@ from lib.data.problems import Problem
 from lib.data.suspects.names import named_like_id
 from lib.data.table import Column
 from lib.data.values import decimal_marks, split_measurement
+from lib.data.variables import unit_in_cells
 
 GIVE_AWAY_AUC = 0.95
 _DATE_NAME = re.compile(r"date|(\b|_)dob(\b|_)", re.IGNORECASE)
@@ -21,7 +22,8 @@ def wrong_kind(column: Column) -> Problem | None:
     sample, rows = column.values[:200], int(column.counts.sum())
     if not sample:
         return None
-    sample = [split_measurement(" ".join(value.split()))[1] for value in sample]
+    unit = unit_in_cells(column)
+    sample = [split_measurement(" ".join(value.split()), unit)[1] for value in sample]
     distinct = len(column.values) / rows
     whole = all(re.fullmatch(r"\d{1,30}(\.0)?", value) for value in sample)
     numbers = [int(float(value)) for value in sample] if whole else []

@@ -31,7 +31,8 @@ _BEFORE = re.compile(
 )
 _SPAN = r"(time|times|duration|length|min|mins|minutes|h|hr|hrs|hours?|days?|nights)"
 _DURING = re.compile(
-    r"\b(intra ?op\w*|cardiopleg\w*|dhca|circ\w* arrest|blood loss|ebl|xct|cpbt)\b|clamp"
+    r"\b(intra ?op\w*|cardiopleg\w*|dhca|circ\w* arrest|blood loss|ebl|xct|cpbt|tcpb)\b|clamp"
+    rf"|^(total )?(cpb|bypass|acct|cct)(?<!^bypass)( {_SPAN})?$|\bpump run\b"
     rf"|\bskin to skin\b|^or {_SPAN}\b|\b{_SPAN} ?(on|of|in) ?(cpb|ecc|bypass|pump|theatre)\b"
     rf"|\b(cpb|ecc|bypass|pump|perfus\w*|acc|axc|ao ?x|ischa?emi\w*|op|operat\w*|surg\w*"
     rf"|procedure|theatre|ana?esth\w*) ?(?!day\b|hour\b|h\b)({_SPAN}|tm)\b(?! of day)"
@@ -43,7 +44,7 @@ _AFTER = re.compile(
     r"\b(post ?(op\w*|surg\w*|proc\w*)|post creat\w*|creat\w* post|poaf"
     r"|after (surgery|op\w*)|pod ?\d+|los|(lengthof)?stay|discharg\w+ \w+|disposition"
     r"|at discharge|readm\w*|re ?intub\w*|extub\w*|re ?explor\w*|re ?op\w* (for )?bleed\w*"
-    r"|chest tube|p?rbcs? units|prolonged vent|mv (hours|hrs|days)"
+    r"|chest tube|p?rbcs? units|prolonged vent|i?mv (hours|hrs|days)|to discharge"
     r"|return to (theatre|or|icu)|transfus\w*|drain\w*"
     r"|delirium|survival|follow ?up|fu ?(time|yrs|years|days)|death|died|dead|mortality"
     r"|new (?!york|patient)\w+|ventilation)\b|^((any|major) )?complications?$"

@@ -6,7 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from lib.base.arrays import Array
 from lib.data.problems import Problem, some
 
 PAPER_TOKENS = 3000
@@ -14,10 +17,10 @@ _SAMPLE = 200
 _LONGEST = 20_000
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}†✝]|[^\W{_UNSPACED}]+")
 _DEATH = re.compile(
     r"died|dead|deceased|expired|autopsy|post ?mortem|mortuary|morgue|coroner|passed away"
-    r"|of death|death certificate|rip|bereavement|condolences"
+    r"|of death|death certificate|rip|bereavement|condolences|[†✝]"
 )
 
 
@@ -51,12 +54,19 @@ def telling_phrase(name: str, notes: pd.Series, labels: pd.Series) -> Problem | 
 
 def cut_short(name: str, notes: pd.Series) -> Problem | None:
     """An export that cuts text leaves many notes of the greatest length, ending in mid-air."""
-    lengths = notes.str.len()
-    # Trimmed spaces, and characters of several bytes, make some a little shorter.
+    # A database may count bytes, and not characters.
+    in_bytes = pc.binary_length(pa.array(notes, pa.large_string())).to_numpy(zero_copy_only=False)
+    return _cut_at(name, notes, notes.str.len().to_numpy()) or _cut_at(name, notes, in_bytes)
+
+
+def _cut_at(name: str, notes: pd.Series, lengths: Array) -> Problem | None:
+    # Trimmed spaces make some a little shorter.
     longest = notes[lengths >= 0.99 * lengths.max() - 1].drop_duplicates()
+    if lengths.max() < 100 or len(longest) < 10:
+        return None
     share = len(longest) / notes[lengths > 0].nunique()
     unfinished = ~longest.str.contains(r"(?:[^.][.!?。]|\n)\s*$")
-    if lengths.max() < 100 or len(longest) < 10 or share < 0.2 or unfinished.mean() < 0.7:
+    if share < 0.2 or unfinished.mean() < 0.7:
         return None
     problem = (
         f"seems to be cut short: {share:.0%} of the notes stop at {lengths.max():,} characters"

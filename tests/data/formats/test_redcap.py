@@ -68,3 +68,8 @@ def test_a_records_dated_notes_share_its_date_and_outcome(study_of):
     assert cohort.ids.tolist() == ["1", "2"]
     assert cohort.data["text"].tolist() == ["latest", "only"]
     assert cohort.outcomes["death"].tolist() == [1, 0]
+
+
+def test_a_labelled_report_may_have_only_its_events_to_show_what_it_is(save):
+    table = read_table(save("Study Number,Event Name,age,death\n7,Pre-op,61,\n7,Day 30,,1\n"))
+    assert table.cells.to_numpy().tolist() == [["7", "61", "1"]]
