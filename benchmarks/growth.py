@@ -17,6 +17,7 @@ import pandas as pd
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
+import lib.registry.distilled  # noqa: F401  (torch, which only some fits load)
 from lib.cli import app
 
 ROWS, COLUMNS, WORDS = 1000, 20, 100

@@ -31,7 +31,7 @@ class FlatAdam:
     """
 
     def __init__(
-        self, groups: Iterable[Iterable[nn.Parameter]], clip_norm: float, weight_decay: float = 0
+        self, groups: Iterable[Iterable[torch.Tensor]], clip_norm: float, weight_decay: float = 0
     ) -> None:
         self.clip_norm, self.weight_decay = clip_norm, weight_decay
         members = [[p for p in group if p.requires_grad] for group in groups]
@@ -43,7 +43,7 @@ class FlatAdam:
         for parameter, piece in zip(self.parameters, pieces, strict=True):
             parameter.grad = piece.view_as(parameter)
         sizes = [sum(p.numel() for p in group) for group in members]
-        self._states = [
+        self._states: list[dict[str, Any]] = [
             {
                 "params": [weights],
                 "grads": [gradient],

@@ -123,7 +123,9 @@ def _on_workers(work: Work, jobs: int) -> Iterator[Finished]:
 
 
 def _stored(finished: Iterable[Finished]) -> Iterator[None]:
-    return (entry.write(parts) for entry, parts in finished)
+    for entry, parts in finished:
+        entry.write(parts)
+        yield
 
 
 def _follow(steps: Iterator[None], title: str, total: int) -> None:

@@ -37,7 +37,8 @@ class PosteriorHead(nn.Module):
     def log_densities(self, latent: Tensor) -> Tensor:
         """(rows, 2): each `flow().log_prob(latent)`, with far fewer calls for the two at once."""
         z, log_scales = latent.T.expand(2, -1, -1), []  # (flows, LATENT, rows)
-        for steps in zip(*(flow.transform.transforms for flow in self.flows), strict=True):
+        flows: Any = self.flows
+        for steps in zip(*(flow.transform.transforms for flow in flows), strict=True):
             hidden = _masked_linear([step.hyper[0] for step in steps], z).relu()
             output = _masked_linear([step.hyper[2] for step in steps], hidden)
             shift, scale = output.unflatten(1, (LATENT, 2)).unbind(2)
