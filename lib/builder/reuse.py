@@ -21,7 +21,8 @@ from lib.paths import MOCK_STUDY
 # Packages that compute or draw. They reach outside only by the functions or file names below.
 _SELF_CONTAINED = re.compile(
     r"(lib|numpy|pandas|scipy|sklearn|statsmodels|torch|xgboost|shap|matplotlib|seaborn|adjustText"
-    r"|collections|copy|dataclasses|functools|html|itertools|math|re|tempfile|typing|warnings)\b"
+    r"|collections|copy|dataclasses|functools|html|itertools|math|re|tempfile|textwrap|typing"
+    r"|warnings)\b"
 )
 _OUTSIDE = re.compile(
     r"open|(read|fetch|load)_(?!analytes)\w+|load|loadtxt|loadmat|genfromtxt|fromfile|imread"
