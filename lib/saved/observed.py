@@ -94,7 +94,7 @@ def _coding(outcome: Outcome) -> Variable:
         return Variable(label="the event's date, or blank for none")
     if not outcome.positive:
         return Variable(type="binary")
-    others = " or ".join(outcome.negative) or "another value"
+    others = " or ".join(outcome.negative) or "its plain opposite"
     return Variable(label=f"{' or '.join(outcome.positive)} for the event, and {others} for none")
 
 

@@ -195,8 +195,8 @@ def test_only_what_changed_has_shifted(model_dir, cohort):
 def test_values_taken_for_non_events_are_listed(validated, fitted, new):
     outcomes = [{"name": "status", "positive": "dead"}]
     model = fitted(outcomes=outcomes, exclude=["stroke", "bleed", "leak"])
-    table = new[0].assign(status=new[0]["status"].mask(new[0].index < 3, "at home"))
-    assert "not having 'status': 'alive', 'at home'" in validated(table, model)[1]
+    table = new[0].assign(status=new[0]["status"].mask(new[0].index < 3, "alive now"))
+    assert "not having 'status': 'alive', 'alive now'" in validated(table, model)[1]
 
 
 def test_copied_rows_are_reported(validated, new):
