@@ -22,6 +22,7 @@ class Cohort:
     truth: the true risks, where the data are invented.
     flow: step, rows, patients. The rows read, then those left after each exclusion.
     set_missing: variable, reason, values. How many values were set to missing, or pooled.
+    set_aside: the outcomes that are blanked, for privacy, in the rows that lack the score.
     """
 
     data: pd.DataFrame
@@ -36,6 +37,7 @@ class Cohort:
     truth: pd.DataFrame | None
     flow: pd.DataFrame
     set_missing: pd.DataFrame
+    set_aside: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ids)

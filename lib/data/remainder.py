@@ -1,9 +1,12 @@
 """Showing part of a cohort, when a reader can subtract it from the whole."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from lib.base.arrays import Array
+from lib.data.cohort import Cohort, Dataset
 from lib.privacy import MIN_PATIENTS
 
 THINNED = (
@@ -11,11 +14,38 @@ THINNED = (
     "have it were left out at random"
 )
 WITHHELD = f"There is no comparison where fewer than {MIN_PATIENTS} would be left on one side"
+SET_ASIDE = (
+    "Almost every patient has the score. So that subtraction reveals no small count among the few "
+    "who lack it, their outcome is taken as not recorded"
+)
+_FEW_UNSCORED = 0.05  # of the rows
 
 
 def gives_away(rows: pd.DataFrame) -> bool:
     """Whether from 1 to 10 of these rows' patients have the outcome, or lack it."""
     return bool(_few(rows.groupby("label")["patient"].nunique().to_numpy()).any())
+
+
+def without_few_unscored(dataset: Dataset) -> Dataset:
+    """Where few rows lack the score and would give a count away, their outcome becomes unknown.
+
+    That costs those few rows, where `comparable` would cost the comparison up to ten events.
+    """
+
+    def blanked(cohort: Cohort) -> Cohort:
+        if cohort.score is None or (lacking := cohort.score.isna()).mean() > _FEW_UNSCORED:
+            return cohort
+        outcomes, names = cohort.outcomes.copy(), []
+        for name, label in cohort.outcomes.items():
+            rows = pd.DataFrame({"patient": cohort.patients, "label": label})
+            # An outcome that is rare in the others is left for the rule on rare outcomes.
+            if gives_away(rows[lacking]) and not gives_away(rows[~lacking]):
+                outcomes[name] = label.mask(lacking)
+                names.append(name)
+        return replace(cohort, outcomes=outcomes, set_aside=(*cohort.set_aside, *names))
+
+    validation = {name: blanked(cohort) for name, cohort in dataset.validation.items()}
+    return replace(dataset, development=blanked(dataset.development), validation=validation)
 
 
 def comparable(patients: pd.Series, labels: pd.Series, scores: pd.Series) -> Array:

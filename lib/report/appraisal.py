@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lib.data.cohort import Cohort, Dataset
-from lib.data.remainder import THINNED, WITHHELD, comparable
+from lib.data.remainder import SET_ASIDE, THINNED, WITHHELD, comparable
 from lib.data.study import Score
-from lib.experiments.fitting import as_risk
 from lib.privacy import MIN_PATIENTS
 from lib.report.characteristics import rounded_count
 from lib.report.estimates import GAP_FORMATS, enough_patients, estimate_columns
@@ -140,7 +139,7 @@ def against_minimum(case: Case, needed: pd.Series, patient_level: bool) -> pd.Se
 
 def who_is_compared(cases: list[Case]) -> list[str]:
     """Sentences on the patients with a score whom a private study leaves out of its comparison."""
-    thinned, withheld = [], []
+    thinned, withheld, set_aside = [], [], []
     for case in cases:
         cohort, labels = case.cohort, case.cohort.outcomes[case.outcome]
         if case.score is None or cohort.score is None:
@@ -148,16 +147,14 @@ def who_is_compared(cases: list[Case]) -> list[str]:
         scores = cohort.score[labels.notna()].dropna()
         kept = comparable(cohort.patients, labels, cohort.score).sum()
         name = f"“{case.name[2]}” in the {case.name[1].lower()} cohort"
+        if case.outcome in cohort.set_aside:
+            set_aside.append(name)
         if 0 < kept < len(scores):
             rows = verdicts.on_shared_patients(case.rows)["row"].nunique()
             thinned.append(f"{name} stands on {rows:,} rows")
         elif not kept:
-            if len(scores) >= 0.9 * labels.count() and case.score.scale != "points":
-                expected = as_risk(scores.to_numpy(), case.score.scale).sum()
-                name += f" (the score expects {expected:,.1f} events in those who have it, and"
-                name += f" the whole cohort had {labels.sum():,.0f})"
             withheld.append(name)
     return [
         f"{what}: {'; '.join(dict.fromkeys(names))}." if names else ""
-        for what, names in [(THINNED, thinned), (WITHHELD, withheld)]
+        for what, names in [(THINNED, thinned), (WITHHELD, withheld), (SET_ASIDE, set_aside)]
     ]

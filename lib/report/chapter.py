@@ -13,6 +13,7 @@ import yaml
 from lib.catalogue import listing, make_model
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort, Dataset
+from lib.data.remainder import without_few_unscored
 from lib.data.study import Score
 from lib.errors import InputError
 from lib.experiments.experiment import SCORE, Experiment, Split, cross_validation, random_holdouts
@@ -132,7 +133,7 @@ class Chapter(Workspace, Page):
 
     def _prepared(self, dataset: Dataset, section: str) -> Dataset:
         if not self.study.patient_level:
-            dataset = _without_rare_outcomes(dataset)
+            dataset = _without_rare_outcomes(without_few_unscored(dataset))
         return super()._prepared(dataset, section)
 
 

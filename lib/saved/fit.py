@@ -50,9 +50,10 @@ def fit_model(
                 f"The model {name} needs a `{section}` section, which {study or 'the study'} "
                 "lacks. Choose another --model, or leave it out."
             )
-    cohort = getattr(work, "registry_in_time" if source == "registry" else source).development
+    dataset = getattr(work, "registry_in_time" if source == "registry" else source)
+    cohort = dataset.development
     if not work.study.patient_level:
-        cohort = without_small_counts(cohort, source == "linked", tell or warnings.warn)
+        cohort = without_small_counts(dataset, source == "linked", tell or warnings.warn)
     estimator = _untrained(name, work, epochs, device)
     examples = pd.DataFrame()
     if work.study.registry and source != "notes":

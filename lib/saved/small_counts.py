@@ -9,17 +9,21 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.data.checks import rarer_class
-from lib.data.cohort import Cohort
-from lib.data.remainder import gives_away
+from lib.data.cohort import Cohort, Dataset
+from lib.data.remainder import SET_ASIDE, gives_away, without_few_unscored
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
 
 
-def without_small_counts(cohort: Cohort, linked: bool, tell: Callable[[str], None]) -> Cohort:
+def without_small_counts(dataset: Dataset, linked: bool, tell: Callable[[str], None]) -> Cohort:
     """The training rows of a model that will be passed around.
 
     A `linked` model has two parts, each of which stores the rates of its own rows.
     """
+    # As in the book, whose counts could otherwise be taken from the model's.
+    cohort = without_few_unscored(dataset).development
+    if cohort.set_aside:
+        tell(f"{SET_ASIDE}: {', '.join(cohort.set_aside)}.")
     parts = [cohort]
     rows = np.ones(len(cohort), bool)
     if linked:

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from lib.data.remainder import comparable
+from lib.data.cohort import Dataset
+from lib.data.remainder import comparable, without_few_unscored
+from lib.report.note_fits import invented_notes
 
 
 def invent(seed, size, rate, unscored, repeats=False):
@@ -57,3 +61,26 @@ def test_the_order_of_the_rows_does_not_matter():
     rows = invent(1, 1000, 0.05, 80)
     assert 0 < len(compared(rows)) < 920
     assert compared(rows[::-1]).sort_index().equals(compared(rows))
+
+
+@pytest.mark.parametrize(
+    ("unscored", "events", "set_aside"),
+    [(12, 1, True), (6, 0, True), (12, 0, False), (40, 15, False), (200, 1, False)],
+)
+def test_a_few_unscored_rows_are_set_aside_so_that_every_scored_event_is_compared(
+    unscored, events, set_aside
+):
+    died = np.zeros(900)
+    died[:events] = died[-19:] = 1
+    cohort = replace(
+        invented_notes(["note"] * 900, died).development,
+        patients=pd.Series(range(900)),
+        outcomes=pd.DataFrame({"died": died}),
+        score=pd.Series(np.where(np.arange(900) < unscored, np.nan, 0.05)),
+    )
+    shown = without_few_unscored(Dataset(cohort, {})).development
+    assert shown.set_aside == ("died",) * set_aside
+    assert shown.outcomes["died"].count() == 900 - unscored * set_aside
+    if set_aside:
+        kept = comparable(shown.patients, shown.outcomes["died"], shown.score)
+        assert died[kept].sum() == shown.outcomes["died"].sum() == 19
