@@ -7,6 +7,7 @@ kinds thresholds, U-shapes and interactions. None is the mock generator's. Cover
 new patients, with all the variables and with half of them.
 """
 
+import math
 import sys
 import warnings
 from typing import NamedTuple
@@ -27,6 +28,7 @@ class Kind(NamedTuple):
     numbers: int
     categories: int
     bent: bool
+    share_of_cohorts: float = 1.0  # fewer of a kind that is slow to fit
 
 
 KINDS = {
@@ -36,6 +38,7 @@ KINDS = {
     "800 rows, only categories": Kind(800, 0.1, 0, 12, bent=True),
     "3,000 rows, straight": Kind(3000, 0.1, 15, 3, bent=False),
     "3,000 rows, bent": Kind(3000, 0.1, 15, 3, bent=True),
+    "1,000 rows, 2,000 columns": Kind(1000, 0.15, 2000, 0, bent=False, share_of_cohorts=0.2),
 }
 NEW = 500
 
@@ -84,7 +87,8 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         for name, kind in KINDS.items():
             for model in (RegistryBlend(), SplineLogistic()):
-                found = pd.DataFrame([coverage(model, kind, seed) for seed in range(cohorts)])
+                seeds = range(math.ceil(cohorts * kind.share_of_cohorts))
+                found = pd.DataFrame([coverage(model, kind, seed) for seed in seeds])
                 print(
                     f"{name:28}{type(model).__name__:16}all variables {found['all'].mean():.1%} "
                     f"(cohorts' tenth percentile {found['all'].quantile(0.1):.0%}), "

@@ -34,6 +34,7 @@ class SplineBasis:
     centre: Array
     curved: bool = True
     scale: Array | float = 1.0  # of each term
+    straight: bool = False  # whether scores are in line with the knots, and so can run past them
 
     @classmethod
     def learn(
@@ -49,7 +50,7 @@ class SplineBasis:
             knots.append(places)
             scores.append(score.astype(np.float32))
         curved = not straight and sum(len(each) > 2 for each in knots) <= MOST_CURVED
-        basis = cls(knots, scores, flagged, np.zeros(0), curved)
+        basis = cls(knots, scores, flagged, np.zeros(0), curved, straight=straight)
         sample = design[:: 1 + len(design) // 50_000]
         raw = basis._raw(sample, np.zeros(sample.shape, bool))
         raw[:, np.isnan(raw).all(axis=0)] = 0
@@ -85,13 +86,33 @@ class SplineBasis:
     def _ends(self) -> Array:
         return np.array([[scores[0], scores[-1]] for scores in self.scores]).T
 
+    @cached_property
+    def limits(self) -> list[tuple[float, float]]:
+        """The values at which each column's trend stops.
+
+        The outer knots spare the extremes, where the sickest patients are. So a measurement's
+        straight line runs on for half their span: not for ever, since some extremes are slips.
+        """
+        limits = []
+        for knots in self.knots:
+            low, high = float(knots[0]), float(knots[-1])
+            if self.straight and len(knots) > 2 and (np.diff(knots) != 1).any():
+                reach = float(f"{(high - low) / 2:.1g}")
+                low, high = max(low - reach, 0) if low >= 0 else low - reach, high + reach
+            limits.append((low, high))
+        return limits
+
     def _raw(self, design: Array, unknown: Array) -> Array:
         raw = np.ones((len(design), len(self.kinds)), np.float32, order="F")
-        for term, column, knots, scores in zip(
-            self._trends, design.T, self.knots, self.scores, strict=True
+        for term, column, knots, scores, limits in zip(
+            self._trends, design.T, self.knots, self.scores, self.limits, strict=True
         ):
-            heights = scores if len(knots) > 2 else range(len(knots))
-            raw[:, term] = np.interp(column, knots, heights)
+            if self.straight and len(knots) > 2:
+                slope = (scores[-1] - scores[0]) / (knots[-1] - knots[0])
+                raw[:, term] = scores[0] + slope * (column.clip(*limits) - knots[0])
+            else:
+                heights = scores if len(knots) > 2 else range(len(knots))
+                raw[:, term] = np.interp(column, knots, heights)
         for count in set(self._curves) - {0}:
             chosen = self._curves == count
             trends, (low, high) = self._trends[chosen], self._ends[:, chosen]

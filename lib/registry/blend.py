@@ -94,6 +94,7 @@ class RegistryBlend(RegistryModel):
         # A small cohort has less to teach.
         epochs = min(max(8, len(chosen) // 3), 3 + len(labels) // 300)
         student = DistilledUAN(
+            hidden=32,  # as good as more, and the decoder is run for every outcome
             epochs=self.epochs or epochs,
             rows_per_epoch=self.rows_per_epoch,
             device=self.device,

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from lib.base.adam import FlatAdam
 from lib.base.arrays import Array
 from lib.base.estimator import Risks
 from lib.registry.attention import AttentionNetwork, AttentionPool
@@ -83,7 +84,7 @@ class DistilledUAN(AttentionModel):
     ) -> dict[str, Any]:
         """Learn from another teacher's log-odds, and give the tables of a `FrozenNetwork`."""
         self.outcomes_, self.prevalence_ = [""] * labels.shape[1], np.nanmean(labels, axis=0)
-        self._train(self._prepare(X, groups, min_patients), labels, taught)
+        self._train(self._prepare(X, groups, min_patients), labels, taught, moves=False)
         network = self.network_.requires_grad_(False)
         scores, values, evidence = network.pool.tables()
         tables = {
@@ -100,7 +101,8 @@ class DistilledUAN(AttentionModel):
             "baseline": baseline,
         }
 
-    def _train(self, rows: Rows, labels: Array, taught: Array) -> None:
+    def _train(self, rows: Rows, labels: Array, taught: Array, moves: bool = True) -> None:
+        """Without `moves` it learns the risk alone."""
         mixed = expit(taught) + self.label_weight * np.nan_to_num(labels - expit(taught))
         targets = torch.tensor(mixed, dtype=torch.float32)
         position, visible = self.coder_.locate(rows.values), torch.tensor(self._visible(rows))
@@ -109,12 +111,7 @@ class DistilledUAN(AttentionModel):
         baseline = torch.tensor(logit(self.prevalence_), dtype=torch.float32, device=self.device)
         epochs = self.epochs or max(8, position.shape[1] // 3)
         steps = epochs * math.ceil(self.rows_per_epoch / self.batch_size)
-        optimiser = torch.optim.AdamW(
-            network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min(10 * (step + 1) / steps, 1 - step / steps)
-        )
+        optimiser = FlatAdam([network.parameters()], 0.5, self.weight_decay)
         # Rare outcomes have small gradients, and would be neglected without this.
         emphasis = (4 * baseline.sigmoid() * (-baseline).sigmoid()).rsqrt()
 
@@ -130,7 +127,7 @@ class DistilledUAN(AttentionModel):
             shift, log_sd = forward(row, keep)
             soft = targets[row].to(self.device)
             loss = binary_cross_entropy_with_logits(baseline + shift, soft, weight=emphasis)
-            if step >= 0.6 * steps:  # before then, the whole row's risk is still changing
+            if moves and step >= 0.6 * steps:  # before then, the whole row's risk is still changing
                 with torch.no_grad():
                     move = forward(row, torch.ones_like(keep))[0] - shift
                 withheld = 1 - keep.to(self.device).float().mean(1, keepdim=True)
@@ -138,11 +135,9 @@ class DistilledUAN(AttentionModel):
                     log_sd + (move**2 / withheld.clamp_min(1e-3) + 0.01) * (-2 * log_sd).exp() / 2
                 )
                 loss = loss + 0.02 * (surprise * (withheld > 0)).mean()
-            optimiser.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, foreach=True)
-            optimiser.step()
-            schedule.step()
+            optimiser.step(self.learning_rate * min(10 * (step + 1) / steps, 1 - step / steps))
+        optimiser.release()
         network.cpu()
 
     def _answer(self, rows: Rows) -> tuple[Array, Array]:

@@ -30,8 +30,10 @@ class Factors:
         every row, the loadings would span the patients themselves.
         """
         rank = min(RANK, terms.shape[1], max(len(terms) // 4, 1))
-        _, sizes, directions = randomized_svd(terms, rank, n_iter=2, random_state=0)
-        loadings = directions.T.astype(float) * sizes / np.sqrt(len(terms))
+        tall = len(terms) > terms.shape[1]  # then the product is the smaller matrix
+        matrix = terms.T @ terms if tall else terms
+        _, sizes, directions = randomized_svd(matrix, rank, n_iter=2, random_state=0)
+        loadings = directions.T.astype(float) * np.sqrt((sizes if tall else sizes**2) / len(terms))
         squares = np.einsum("rt,rt->t", terms, terms, dtype=float) / len(terms)
         loadings = round_to(loadings, (2 * steps / np.sqrt(squares + 1e-12))[:, None])
         return cls(loadings, (round_to(squares, steps) - (loadings**2).sum(axis=1)).clip(0))

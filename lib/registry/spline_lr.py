@@ -6,47 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from lib.base.arrays import Array, blocks
 from lib.base.estimator import Risks
-from lib.base.logistic import newton_step
 from lib.privacy import MIN_PATIENTS
-from lib.registry.basis import INTERCEPT, MISSING, SplineBasis
+from lib.registry.basis import MISSING, SplineBasis
 from lib.registry.coarse import grain
 from lib.registry.factors import Averager, Factors
 from lib.registry.model import NODES, WEIGHTS, RegistryModel, normal_risks, progress
+from lib.registry.penalties import SAMPLE, Fit, doubted, evened, fit_ridge
 from lib.registry.schema import FEW_BLANKS, Rows, Schema
-
-# What each kind of term is expected to add to the variance of the log-odds, before any rows.
-_USUAL = np.array([1, 0.75, 0.45, 0.15, 0.075])
-_SAMPLE = 30_000  # rows: enough for a covariance
-
-
-def fit_ridge(
-    design: Array, label: Array, kinds: Array, start: tuple[Array, Array] | None = None
-) -> tuple[Array, Array]:
-    """Coefficients, and one ridge penalty for each kind of term.
-
-    Newton steps alternate with MacKay's update of the penalties, which maximises the Laplace
-    approximation to the marginal likelihood, so no rows are spent on tuning. A weak hyperprior
-    keeps a penalty sensible where events are few. `start` is the result of a similar fit.
-    """
-    rate = (label.sum() + 0.5) / (len(label) + 1)
-    first = np.array([0.01] + [max(30.0, len(kinds) / 5)] * 4)
-    weights, penalties = start or (logit(rate) * (kinds == INTERCEPT), first)
-    sizes = np.bincount(kinds, (design[:: 1 + len(design) // _SAMPLE] ** 2).mean(axis=0), 5)
-    usual = _USUAL / (sizes + 1)
-    for _ in range(50):
-        weights, gain, variances = newton_step(design, label, weights, penalties[kinds])
-        used = np.bincount(kinds, 1 - penalties[kinds] * variances, minlength=5)
-        updated = (used + 1) / (np.bincount(kinds, weights**2, minlength=5) + usual)
-        updated = updated.clip(0.25)  # a term that separates the classes would drive it to zero
-        updated[INTERCEPT] = penalties[INTERCEPT]
-        if gain < 0.05 and np.abs(np.log(updated / penalties)).max() < 0.1:
-            break
-        penalties = updated
-    return weights, penalties
 
 
 def mean_log_odds(mean: Array, variance: Array) -> Array:
@@ -64,7 +34,7 @@ def averaged_risks(mean: Array, unseen: Array, unlearned: Array) -> Risks:
 
 @dataclass(repr=False, eq=False)
 class SplineLogistic(RegistryModel):
-    """Ridge logistic regression on splines, not rebalanced, with Laplace intervals.
+    """Penalised logistic regression on splines, not rebalanced, with Laplace intervals.
 
     The risk is averaged over the variables that were not collected, given those that were. The
     interval says where it would lie if all were known. It uses `variables` (all, if None), and
@@ -88,20 +58,24 @@ class SplineLogistic(RegistryModel):
             schema.one_hot(rows.values), flagged, groups, self.min_patients, self._straight
         )
         terms, kinds = self._terms(rows), self.basis_.kinds
-        sample = terms[:: 1 + len(terms) // _SAMPLE]
+        sample = terms[:: 1 + len(terms) // SAMPLE]
         steps = self.min_patients * np.array(list(map(grain, sample.T))) ** 2 / len(sample)
         self._set_covariance(_term_covariance(sample, steps))
         self.averager_.fill(terms, rows.unknown, terms[:0])
-        fits, self.precisions_ = [], []
+        self.fits_, self.precisions_, by_outcome = [], [], []
         for label in progress(labels.T, "Fitting a regression"):
             known = ~np.isnan(label)
             design = terms if known.all() else terms[known]
-            weights, penalties = fit_ridge(design, label[known], kinds)
-            fits.append((weights, penalties))
-            self.precisions_.append(
-                _precision(design, weights, _doubted(penalties, weights, kinds)[kinds], steps)
-            )
-        self.weights_, self.penalties_ = map(np.stack, zip(*fits, strict=True))
+            weights, fit = self.regress(design, label[known])
+            by_outcome.append(weights)
+            self.fits_.append(fit)
+            self.precisions_.append(_precision(design, weights, doubted(fit, kinds), steps))
+        self.weights_ = np.stack(by_outcome)
+
+    def regress(self, terms: Array, label: Array, start: Fit | None = None) -> tuple[Array, Fit]:
+        """One outcome's weights, and the fit that they come from."""
+        fit = fit_ridge(terms, label, self.basis_.kinds, self.basis_.columns, start)
+        return fit.weights, fit
 
     def _set_covariance(self, covariance: Factors) -> None:
         owners = np.append(self.schema_.owners(), -1)[self.basis_.columns]
@@ -176,9 +150,13 @@ class SplineLogistic(RegistryModel):
 
 @dataclass(repr=False, eq=False)
 class RidgeLogistic(SplineLogistic):
-    """The same with straight lines, in values that are standardised and stop at the outer knots."""
+    """The same with straight lines in standardised values, and with no variable singled out."""
 
     _straight = True
+
+    def regress(self, terms: Array, label: Array, start: Fit | None = None) -> tuple[Array, Fit]:
+        fit = fit_ridge(terms, label, self.basis_.kinds, start=start)
+        return evened(terms, label, self.basis_.kinds, fit), fit
 
 
 def _term_covariance(terms: Array, steps: Array) -> Factors:
@@ -189,20 +167,9 @@ def _term_covariance(terms: Array, steps: Array) -> Factors:
     return Factors(found.loadings * np.sqrt(1 - shrink), rest)
 
 
-def _doubted(penalties: Array, weights: Array, kinds: Array) -> Array:
-    """The penalties at the weak end of what the rows allow, for intervals.
-
-    A penalty that rests on few well-determined weights may be far too strong.
-    """
-    determined = penalties * np.bincount(kinds, weights**2, minlength=5)
-    # Many weights that are each barely determined say little about their spread.
-    information = determined**2 / np.bincount(kinds, minlength=5).clip(1)
-    return penalties * np.exp(-np.sqrt(2 / (information + 5)))
-
-
 def _precision(terms: Array, weights: Array, penalties: Array, steps: Array) -> Factors:
     """Of the weights: the prior's, and the information in the rows."""
-    sample = terms[:: 1 + len(terms) // _SAMPLE]
+    sample = terms[:: 1 + len(terms) // SAMPLE]
     risk = expit(sample @ weights.astype(terms.dtype))
     variance = risk * (1 - risk)
     found = Factors.of(sample * np.sqrt(variance)[:, None], steps * variance.mean())

@@ -1,19 +1,21 @@
 """Out-of-fold log-odds from models that see every variable, and the weights that blend them."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 from scipy.special import logit
 
 from lib.base.arrays import Array
+from lib.base.logistic import cross_entropy
 from lib.base.recalibration import fit_near, shift_to
 from lib.base.splits import assign_folds
 from lib.registry.model import progress
+from lib.registry.penalties import SAMPLE
 from lib.registry.schema import Rows
-from lib.registry.spline_lr import SplineLogistic, fit_ridge, mean_log_odds
+from lib.registry.spline_lr import SplineLogistic, mean_log_odds
 
 MOST_ROWS = 250_000  # that one outcome is learned from in a fold
+_MOST_STRIDES, _PATIENCE = 16, 2  # a stride is as many trees as make a learning rate of 1
 
 
 def case_control(label: Array, most: int, rng: np.random.Generator) -> tuple[Array, float]:
@@ -42,22 +44,21 @@ def folds_of(labels: Array, groups: Array, folds: int | None, seed: int) -> Arra
 
 
 def _lessons(labels: Array, fold_of: Array, what: str) -> Iterator[tuple[int, Array, Array, float]]:
-    """The outcome, masks of the rows to learn from and to predict, and what sampling added."""
-    rng = np.random.default_rng(0)
-    samples = [case_control(label, MOST_ROWS, rng) for label in labels.T]
-    for k, fold in progress(list(product(range(len(samples)), np.unique(fold_of))), what):
-        (kept, added), held = samples[k], fold_of == fold
-        yield k, kept & ~np.isnan(labels[:, k]) & ~held, held, added
+    """The outcome, its rows to learn from, each fold's mask, and what sampling added."""
+    rng, folds = np.random.default_rng(0), fold_of == np.unique(fold_of)[:, None]
+    for k in progress(range(labels.shape[1]), what):
+        kept, added = case_control(labels[:, k], MOST_ROWS, rng)
+        yield k, kept & ~np.isnan(labels[:, k]), folds, added
 
 
 def held_out_regression(model: SplineLogistic, rows: Rows, labels: Array, fold_of: Array) -> Array:
     """From the model's weights and penalties fitted again without the row's fold."""
     terms, unseen = model.expected_terms(rows)
     log_odds = np.zeros(labels.shape)
-    for k, train, held, added in _lessons(labels, fold_of, "Checking a regression"):
-        start = model.weights_[k], model.penalties_[k]
-        weights, _ = fit_ridge(terms[train], labels[train, k], model.basis_.kinds, start)
-        log_odds[held, k] = terms[held] @ weights.astype(terms.dtype) - added
+    for k, kept, folds, added in _lessons(labels, fold_of, "Checking a regression"):
+        for held in folds:
+            weights, _ = model.regress(terms[kept & ~held], labels[kept & ~held, k], model.fits_[k])
+            log_odds[held, k] = terms[held] @ weights.astype(terms.dtype) - added
     return mean_log_odds(log_odds, unseen)
 
 
@@ -66,8 +67,8 @@ def held_out_trees(
 ) -> tuple[Array, Array]:
     """From boosted trees that never saw the row's fold, and the gain from each column's splits.
 
-    The rounds are fixed, and a heavy penalty keeps small leaves in check. Stopping early on few
-    events is a lottery, and on the predicted fold would be a leak.
+    The folds are boosted side by side, until their summed loss stops falling. To stop each on its
+    own few events would be a lottery, and would flatter it.
     """
     import xgboost  # slow to load, and predicting never needs it
 
@@ -76,28 +77,48 @@ def held_out_trees(
     settings = {
         "objective": "binary:logistic",
         "eta": rate,
-        "max_depth": 6,
-        "min_child_weight": 0.5,
-        "lambda": max(20, np.sqrt(len(labels)) / 2),
-        "colsample_bynode": 0.15,
+        "max_depth": 4,
+        "gamma": 1.5,
+        "lambda": max(4, np.sqrt(len(labels)) / 4),
+        "colsample_bynode": np.clip(3 / design.shape[1], 0.35, 1),
         "subsample": 0.6,
         "max_bin": 64,
         "nthread": 1,
         "verbosity": 0,
         "seed": seed,
     }
-    design = np.ascontiguousarray(design)
+    design, stride = np.ascontiguousarray(design), max(round(1 / rate), 1)
+    bins = xgboost.QuantileDMatrix(design[:: 1 + len(design) // SAMPLE], max_bin=64, nthread=1)
     log_odds, gains = np.zeros(labels.shape), np.zeros(design.shape[1])
-    for k, train, held, added in _lessons(labels, fold_of, "Boosting the teacher"):
-        label = labels[train, k]
-        booster = xgboost.train(
-            settings | {"base_score": (label.sum() + 0.5) / (len(label) + 1)},
-            xgboost.QuantileDMatrix(design[train], label, max_bin=64, nthread=1),
-            round(14 / rate),
-        )
-        log_odds[held, k] = booster.inplace_predict(design[held], predict_type="margin") - added
-        for column, gain in booster.get_score(importance_type="total_gain").items():
-            gains[int(column.removeprefix("f"))] += gain
+    for k, kept, folds, added in _lessons(labels, fold_of, "Boosting the teacher"):
+        label = labels[:, k]
+        settings["base_score"] = base = (label[kept].sum() + 0.5) / (kept.sum() + 1)
+        learners = []
+        for held in folds:
+            train = kept & ~held
+            data = xgboost.QuantileDMatrix(
+                design[train], label[train], ref=bins, max_bin=64, nthread=1
+            )
+            learners.append((xgboost.Booster(settings, [data]), data, held, design[held]))
+        margin, losses = np.full(len(label), logit(base)), []
+        for first in range(0, _MOST_STRIDES * stride, stride):
+            for booster, data, held, new in learners:
+                for turn in range(first, first + stride):
+                    booster.update(data, turn)
+                margin[held] = booster.inplace_predict(
+                    new,
+                    iteration_range=(first, first + stride),
+                    predict_type="margin",
+                    base_margin=margin[held],
+                )
+            losses.append(cross_entropy(margin[kept], label[kept]))
+            if losses[-1] == min(losses):
+                log_odds[:, k] = margin - added
+            elif len(losses) - np.argmin(losses) > _PATIENCE:
+                break
+        for booster, *_ in learners:
+            for column, gain in booster.get_score(importance_type="total_gain").items():
+                gains[int(column.removeprefix("f"))] += gain
     return log_odds, gains
 
 

@@ -58,13 +58,13 @@ def _terms(
     """The named terms, and what each changes in the model's own, for a reference patient."""
     schema, named = model.schema_, [(INTERCEPT, "", np.nan, np.nan)]
     reference: dict[str, str | float] = {}
-    knots = dict(zip(schema.owners(), model.basis_.knots, strict=True))
+    limits = dict(zip(schema.owners(), model.basis_.limits, strict=True))
     for j, name in enumerate(schema.names):
         if name in schema.levels:
             reference[name] = first_levels.get(name, schema.levels[name][0])
             named += [(name, level, np.nan, np.nan) for level in schema.levels[name]]
         else:
-            lowest, highest = (float(str(knots[j][end])) for end in (0, -1))
+            lowest, highest = (float(f"{end:.7g}") for end in limits[j])
             reference[name] = lowest
             named.append((name, NUMBER, lowest, highest))
         if name in schema.telling_blanks:

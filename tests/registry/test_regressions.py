@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from lib.registry.basis import INTERCEPT, LINEAR, MISSING
 from lib.registry.bayes_lr import fit_posterior
-from lib.registry.spline_lr import SplineLogistic, fit_ridge
+from lib.registry.penalties import evened, fit_ridge
+from lib.registry.spline_lr import RidgeLogistic, SplineLogistic
 
 
 @pytest.fixture
@@ -33,16 +34,53 @@ def test_without_rows_the_posterior_is_the_prior():
     np.testing.assert_allclose([mean, sd], [[0, 0], [1, 1]], atol=1e-6)
 
 
-def test_ridge_equals_scikit_learn_at_its_penalties_and_shrinks_noise_more(problem):
+@pytest.mark.parametrize("columns", [None, np.arange(-1, 7)])
+def test_ridge_equals_scikit_learn_at_its_penalties_and_shrinks_noise_more(problem, columns):
     design, label = problem
     kinds = np.array([INTERCEPT] + [LINEAR] * 3 + [MISSING] * 4)
-    weights, penalties = fit_ridge(design, label, kinds)
-    scale = penalties[kinds] ** -0.5
+    weights, shared, own = fit_ridge(design, label, kinds, columns)
+    scale = (shared * own) ** -0.5
     reference = LogisticRegression(fit_intercept=False, tol=1e-9, solver="newton-cholesky")
     np.testing.assert_allclose(
         weights, reference.fit(design * scale, label).coef_[0] * scale, atol=1e-3
     )
-    assert penalties[MISSING] > 20 * penalties[LINEAR]
+    assert shared[-1] > 20 * shared[1]
+
+
+def test_one_strong_variable_is_not_shrunk_with_many_weak_ones():
+    rng = np.random.default_rng(0)
+    design = np.column_stack([np.ones(500), rng.normal(size=(500, 100))])
+    label = (rng.random(500) < expit(-1 + 1.5 * design[:, 1])).astype(float)
+    kinds = np.array([INTERCEPT] + [LINEAR] * 100)
+    assert fit_ridge(design, label, kinds).weights[1] < 1
+    assert fit_ridge(design, label, kinds, np.arange(-1, 100)).weights[1] == pytest.approx(
+        1.5, abs=0.3
+    )
+
+
+def test_evening_shares_a_weight_among_correlates_and_keeps_the_calibration():
+    rng = np.random.default_rng(0)
+    frailty = rng.normal(size=(300, 1))
+    design = np.column_stack([np.ones(300), frailty + rng.normal(size=(300, 6))])
+    label = (rng.random(300) < expit(-2 + design[:, 1:].mean(axis=1))).astype(float)
+    kinds = np.array([INTERCEPT] + [LINEAR] * 6)
+    fit = fit_ridge(design, label, kinds)
+    weights = evened(design, label, kinds, fit)
+    assert weights[1:].std() < 0.8 * fit.weights[1:].std()
+    np.testing.assert_allclose(
+        np.polyfit(design @ weights, design @ fit.weights, 1), [1, 0], atol=0.01
+    )
+
+
+def test_the_ridge_runs_on_past_the_outer_knots_but_not_as_far_as_a_slip():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"score": rng.uniform(10, 30, 600), "grade": rng.integers(1, 5, 600)})
+    model = RidgeLogistic().fit(X, rng.random(600) < expit(X["score"] / 5 - 5))
+    new = pd.DataFrame({"score": [15, 25, 35, 100, 9999], "grade": 2})
+    steps = np.diff(model.log_odds(new)[:, 0])
+    assert steps[1] == pytest.approx(steps[0], rel=1e-3)
+    assert steps[3] == 0
+    assert model.basis_.limits[1] == (1, 4)
 
 
 def test_spline_intervals_hold_the_true_risk(simulate):

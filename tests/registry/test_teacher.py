@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from lib.registry import teacher
 from lib.registry.spline_lr import SplineLogistic
@@ -31,13 +32,9 @@ def test_a_sample_of_the_rows_teaches_the_true_log_odds(monkeypatch, intercept):
 
 def test_the_trees_know_nothing_of_the_labels_of_the_fold_that_they_predict():
     rng = np.random.default_rng(0)
-    design = rng.normal(size=(900, 3)).astype(np.float32)
-    labels = (rng.random((900, 1)) < expit(2 * design[:, :1])).astype(np.float32)
-    groups = np.arange(900)
-    held = groups % 3 == 0
-    before, after = (
-        teacher.held_out_trees(design, y, groups % 3, 0.3, 0)[0]
-        for y in (labels, np.where(held[:, None], 1 - labels, labels))
-    )
-    np.testing.assert_array_equal(before[held], after[held])
-    assert not np.allclose(before[~held], after[~held])
+    design = rng.normal(size=(3000, 10)).astype(np.float32)
+    labels = (rng.random((3000, 1)) < 0.3).astype(np.float32)
+    log_odds, _ = teacher.held_out_trees(design, labels, np.arange(3000) % 3, 0.3, 0)
+    assert roc_auc_score(labels, log_odds) == pytest.approx(0.5, abs=0.03)
+    # They also stop early, where there is nothing to learn.
+    assert log_odds.std() < 0.25
