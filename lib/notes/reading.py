@@ -13,6 +13,8 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow.compute import split_pattern
 from scipy.sparse import csr_array
 
 from lib.base.arrays import Array
@@ -118,13 +120,22 @@ def _tokens(texts: Sequence[str]) -> tuple[Array, Array, Array]:
 
     No token holds a space, so the pattern need only be run on each distinct run between spaces.
     """
-    note_of_run, run, runs = _flatten([text.split(" ") for text in texts])
+    note_of_run, run, runs = _runs(texts)
     owner, form, forms = _flatten(list(map(_TOKEN.findall, runs)))
     _, same, words = _flatten([list(map(_normalise, forms))])
     sizes = np.bincount(owner, minlength=len(runs))
     lengths, firsts = sizes[run], (sizes.cumsum() - sizes)[run]
     at = np.arange(lengths.sum()) + np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
     return words, same[form[at]], np.repeat(note_of_run, lengths)
+
+
+def _runs(texts: Sequence[str]) -> tuple[Array, Array, list[str]]:
+    """As `_flatten` of the texts split at spaces, but without a Python string for every run."""
+    encoded = pa.array([text.encode(errors="surrogatepass") for text in texts], pa.large_binary())
+    split = split_pattern(encoded, " ")
+    coded = split.flatten().dictionary_encode()
+    runs = [run.decode(errors="surrogatepass") for run in coded.dictionary.to_pylist()]
+    return split.value_parent_indices().to_numpy(), coded.indices.to_numpy(), runs
 
 
 def _flatten(lists: Sequence[Sequence[str]]) -> tuple[Array, Array, Array]:

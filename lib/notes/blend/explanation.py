@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, hstack
 from lib.base.arrays import Array
 from lib.notes.blend.features import Blocks, Features
 from lib.notes.blend.numbers import absence_of
-from lib.notes.blend.terms import Terms
+from lib.notes.blend.terms import Terms, with_values
 from lib.notes.reading import NEGATED, Reading
 
 MOST_PHRASES, MOST_ABSENCES = 30, 20  # that are named for a note
@@ -71,7 +71,7 @@ def explain_notes(
 
 
 def _pattern(block: csr_array) -> csr_array:
-    return csr_array((np.ones(block.nnz), block.indices, block.indptr), block.shape)
+    return with_values(block, np.ones(block.nnz))
 
 
 def _locate_labs(scored: pd.DataFrame, reading: Reading, spans: Array) -> pd.DataFrame:

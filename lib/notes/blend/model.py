@@ -21,6 +21,7 @@ from lib.base.stacking import covariance, prior_for_rivals, with_constant
 from lib.notes.blend.explanation import Explanation, explain_notes
 from lib.notes.blend.features import Blocks, Features
 from lib.notes.blend.numbers import find_numbers, lab_reader
+from lib.notes.blend.terms import with_values
 from lib.notes.common import as_texts, only_outcome
 from lib.notes.familiarity import Familiarity, NoteRiskModel
 from lib.notes.reading import Reading, read, read_in_batches
@@ -150,7 +151,8 @@ class NoteBlend(NoteRiskModel):
         variance = (line @ self.line_covariance_ * line).sum(axis=1)
         for name, block in blocks.items():
             doubt, mean = self.variances_[name], self.means_[name]
-            variance += block.power(2) @ doubt - 2 * block @ (doubt * mean) + doubt @ mean**2
+            squares = with_values(block, block.data**2)
+            variance += squares @ doubt - block @ (2 * doubt * mean) + doubt @ mean**2
         return log_odds, variance
 
     def explain(self, X: Any) -> Explanation:

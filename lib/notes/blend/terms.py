@@ -12,7 +12,7 @@ from lib.base.arrays import Array
 from lib.notes.reading import NEGATED, Reading, count, patients_with, places
 
 PIECE = 4  # characters
-SHORT_NOTE = 20  # words
+SHORT_NOTE = 40  # words
 MOST_TERMS = 60_000  # of each kind
 
 
@@ -77,14 +77,20 @@ class Terms:
 
 
 def pieces_of(word: str, shortest: int = PIECE) -> list[str]:
-    """
+    """With the shorter pieces come pairs of letters that stand a little apart.
+
     >>> pieces_of("shock"), pieces_of("¬mi")
     ([' sho', 'shoc', 'hock', 'ock '], ['¬ mi '])
+    >>> pieces_of("mi", shortest=2)
+    [' m', 'mi', 'i ', ' mi', 'mi ', ' mi ', ' ·i', 'm· ', ' ·· ']
     """
     mark = NEGATED * word.startswith(NEGATED)
     padded = f" {word[len(mark) :]} "
     lengths = range(min(shortest, len(padded)), PIECE + 1)
-    return [mark + padded[i : i + n] for n in lengths for i in range(len(padded) - n + 1)]
+    pieces = [padded[i : i + n] for n in lengths for i in range(len(padded) - n + 1)]
+    for gap in range(1, PIECE) if shortest < PIECE else []:
+        pieces += [a + "·" * gap + b for a, b in zip(padded, padded[gap + 1 :], strict=False)]
+    return [mark + piece for piece in pieces]
 
 
 def _pair_codes(reading: Reading, words: list[str]) -> Array:
@@ -100,7 +106,11 @@ def inverse_frequencies(counts: csr_array) -> Array:
 
 def tfidf(counts: csr_array, idf: Array) -> csr_array:
     """Rows of length 1, with the logarithm of each count."""
-    weights = counts.copy()
-    weights.data = (1 + np.log(counts.data)) * idf[counts.indices]
-    weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(counts.indptr))
-    return weights
+    values = (1 + np.log(counts.data)) * idf[counts.indices]
+    lengths = np.sqrt(with_values(counts, values**2) @ np.ones(counts.shape[1]))
+    return with_values(counts, values / np.repeat(lengths, np.diff(counts.indptr)))
+
+
+def with_values(table: csr_array, values: Array) -> csr_array:
+    """The same cells. SciPy's own arithmetic would first sort every row, which is slow."""
+    return csr_array((values, table.indices.copy(), table.indptr), table.shape)
