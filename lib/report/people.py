@@ -47,14 +47,20 @@ def looks_like_people(name: str, variable: Variable) -> bool:
     >>> looks_like_people("LeadSurgeon", Variable()), looks_like_people("age", Variable())
     (True, False)
     """
-    heading = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{name} {variable.label or ''}")
     levels = variable.levels or []
-    if _ROLE.search(heading.lower()) or any(map(_TITLED.match, levels)):
-        return True
     names = [level for level in levels if _NAME.fullmatch(level)]
     if len(names) > max(1, len(levels) / 2) and not any(map(_CLINICAL.search, levels)):
         return True
-    return not _THING.search(heading.lower()) and _are_surnames(levels)
+    return names_people(name, variable)
+
+
+def names_people(name: str, variable: Variable) -> bool:
+    """The same on firmer evidence: a role, a title or known surnames, and not just capitals."""
+    heading = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{name} {variable.label or ''}").lower()
+    levels = variable.levels or []
+    if _ROLE.search(heading) or any(map(_TITLED.match, levels)):
+        return True
+    return not _THING.search(heading) and _are_surnames(levels)
 
 
 def _are_surnames(levels: list[str]) -> bool:

@@ -10,9 +10,11 @@ from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort, Dataset
+from lib.data.names import column_key
 from lib.data.remainder import SET_ASIDE, gives_away, without_few_unscored
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
+from lib.report.people import names_people
 
 
 def without_small_counts(dataset: Dataset, linked: bool, tell: Callable[[str], None]) -> Cohort:
@@ -24,6 +26,7 @@ def without_small_counts(dataset: Dataset, linked: bool, tell: Callable[[str], N
     cohort = without_few_unscored(dataset).development
     if cohort.set_aside:
         tell(f"{SET_ASIDE}: {', '.join(cohort.set_aside)}.")
+    cohort = _without_people(cohort, tell)
     parts = [cohort]
     rows = np.ones(len(cohort), bool)
     if linked:
@@ -44,6 +47,23 @@ def without_small_counts(dataset: Dataset, linked: bool, tell: Callable[[str], N
         tell(f"Left out, as fewer than {MIN_PATIENTS} patients differ: {', '.join(lost)}.")
     variables = {name: each for name, each in cohort.variables.items() if name not in lost}
     return replace(cohort, data=data.drop(columns=lost), variables=variables, outcomes=outcomes)
+
+
+def _without_people(cohort: Cohort, tell: Callable[[str], None]) -> Cohort:
+    """A surgeon's weight in the model would set a name beside a rate of death."""
+    asked = set(map(column_key, cohort.subgroups.columns))
+    people = [
+        name
+        for name, each in cohort.variables.items()
+        if each.type == "category" and column_key(name) not in asked and names_people(name, each)
+    ]
+    if people:
+        tell(
+            f"Left out, as the model would rank people by outcome: {', '.join(people)}. "
+            "To keep a column, list it under `subgroups`."
+        )
+    variables = {name: each for name, each in cohort.variables.items() if name not in people}
+    return replace(cohort, data=cohort.data.drop(columns=people), variables=variables)
 
 
 def _without_few_unlinked(cohort: Cohort, tell: Callable[[str], None]) -> Cohort:

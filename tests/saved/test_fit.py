@@ -206,3 +206,16 @@ def test_one_extreme_patient_leaves_no_trace_in_the_card(fit, patients):
         return fit("spline-lr", table=patients).card.variables
 
     assert described(400) == described(450)
+
+
+def test_a_private_model_ranks_no_surgeon_unless_the_study_asks(fit, patients, tmp_path):
+    table = patients.assign(
+        surgeon=np.resize(["Okonkwo", "Haverstock", "Lindqvist"], len(patients)),
+        lesion=np.resize(["AS", "AR", "MS", "MR"], len(patients)),
+    )
+    with pytest.warns(UserWarning, match="rank people by outcome: surgeon"):
+        model = fit("spline-lr", table=table)
+    assert "lesion" in model.card.variables
+    assert not any(b"Okonkwo" in path.read_bytes() for path in (tmp_path / "model").iterdir())
+    asked = {"subgroups": ["Surgeon"]}
+    assert "surgeon" in fit("spline-lr", table=table, registry=asked).card.variables
