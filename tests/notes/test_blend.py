@@ -208,3 +208,16 @@ def test_it_reads_the_stage_of_real_reports(public_data):
     train, test = reports[:690], reports[690:]
     risks = NoteBlend(min_patients=11).fit(train, train["t3_or_t4"]).log_odds(test)
     assert roc_auc_score(test["t3_or_t4"], risks) > 0.92
+
+
+def test_intervals_hold_the_true_risks_of_few_short_notes():
+    covered, words = [], np.array([a + b for a in FILLER[:25] for b in FILLER[:25]])
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        chosen = rng.integers(len(words), size=(450, 2))
+        truth = expit(-1.5 + rng.normal(size=len(words))[chosen].sum(axis=1))
+        texts, labels = [" ".join(note) for note in words[chosen]], rng.random(450) < truth
+        fitted = NoteBlend(folds=3).fit(texts[:150], labels[:150])
+        _, lower, upper, _ = np.array(fitted.predict_risk(texts[150:]))[..., 0]
+        covered.append((lower < truth[150:]) & (truth[150:] < upper))
+    assert 0.89 < np.mean(covered) < 0.98

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 from scipy.sparse import hstack
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn.utils.validation import check_is_fitted
 
 from lib.base.arrays import Array
@@ -36,6 +36,8 @@ MEMBERS = {
     "numbers": ["numbers"],
     "numbers, words and pairs": ["numbers", "presence"],
 }
+# Variances of the log-odds, chosen on invented notes for intervals that hold 95% of true risks.
+_UNNOTICED, _NO_KNOWN_WORD = 12.0, 1.0
 Read = tuple[Reading, pd.DataFrame, Blocks]
 _ALREADY_READ: ContextVar[dict[tuple[Any, ...], list[Read]]] = ContextVar("already_read")
 
@@ -103,6 +105,9 @@ class NoteBlend(NoteRiskModel):
         shifts = np.array([fit.intercept for fit in fits]) - usual
         self.intercept_ = float(fitted[-1] + weights @ shifts)
         self.line_covariance_ = covariance(with_constant(held_out - usual), held_out, [0.5, 1])
+        # A finding goes unnoticed if its variance is under about 2 log(features) / information.
+        information = (expit(held_out) * expit(-held_out)).sum()
+        self.line_covariance_[1, 1] += _UNNOTICED / (information + 5)
         return held_out
 
     def _gather(self, fits: list[SparseFit], blocks: Blocks) -> None:
@@ -149,6 +154,7 @@ class NoteBlend(NoteRiskModel):
         log_odds += self.intercept_
         line = with_constant(log_odds - logit(self.prevalence_[0]))
         variance = (line @ self.line_covariance_ * line).sum(axis=1)
+        variance += _NO_KNOWN_WORD * (np.diff(blocks["words"].indptr) == 0)
         for name, block in blocks.items():
             doubt, mean = self.variances_[name], self.means_[name]
             squares = with_values(block, block.data**2)
