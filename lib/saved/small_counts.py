@@ -10,8 +10,8 @@ from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort, Dataset
-from lib.data.names import column_key
 from lib.data.remainder import SET_ASIDE, gives_away, without_few_unscored
+from lib.data.values import column_key
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
 from lib.report.people import names_people
