@@ -217,5 +217,5 @@ def test_a_private_model_ranks_no_surgeon_unless_the_study_asks(fit, patients, t
         model = fit("spline-lr", table=table)
     assert "lesion" in model.card.variables
     assert not any(b"Okonkwo" in path.read_bytes() for path in (tmp_path / "model").iterdir())
-    asked = {"subgroups": ["Surgeon"]}
+    asked = {"subgroups": ["surgeon"]}
     assert "surgeon" in fit("spline-lr", table=table, registry=asked).card.variables
