@@ -10,7 +10,6 @@ from lib.base.logistic import cross_entropy
 from lib.base.recalibration import fit_near, shift_to
 from lib.base.splits import assign_folds
 from lib.registry.model import progress
-from lib.registry.penalties import SAMPLE
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import SplineLogistic, mean_log_odds
 
@@ -88,7 +87,7 @@ def held_out_trees(
         "seed": seed,
     }
     design, stride = np.ascontiguousarray(design), max(round(1 / rate), 1)
-    bins = xgboost.QuantileDMatrix(design[:: 1 + len(design) // SAMPLE], max_bin=64, nthread=1)
+    bins = xgboost.QuantileDMatrix(design, max_bin=64, nthread=1)
     log_odds, gains = np.zeros(labels.shape), np.zeros(design.shape[1])
     for k, kept, folds, added in _lessons(labels, fold_of, "Boosting the teacher"):
         label = labels[:, k]
