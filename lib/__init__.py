@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 if sys.platform == "darwin":
     # There torch and XGBoost each load an OpenMP runtime, and two with threads crash the process.
