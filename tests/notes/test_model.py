@@ -55,7 +55,8 @@ def test_which_epoch_is_kept(keep_best, cohort):
     auc = model.fit(cohort[0][:100], noise).history_["validation_auc"]
     assert (auc.iloc[-4] == auc.max()) and len(auc) < 30
     kept = auc.max() if keep_best else auc.iloc[-1]
-    assert roc_auc_score(model.validation_["label"], model.validation_["risk"]) == kept
+    found = roc_auc_score(model.validation_["label"], model.validation_["risk"])
+    assert found == pytest.approx(kept, abs=1e-12)
     assert auc[model.history_["kept"]].tolist() == [kept]
 
 
