@@ -117,7 +117,7 @@ def _remarks(study: Study, section: Section, dataset: Dataset) -> list[str]:
         f"Not yet known at `predict_at: {study.predict_at}`": [
             name for name in cohort.variables if name not in known
         ],
-        "Too rare for `fit`, since a saved model would reveal the count": [
+        "Too rare for the book and for `fit`, which would reveal the count": [
             name
             for name in cohort.outcomes
             if not study.patient_level and rarer_class(cohort, name) < MIN_PATIENTS
