@@ -1,9 +1,9 @@
 name: riskbook
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.12
-  - pytorch-cpu=2.13.0
+  - python=3.15
   - pip
   - pip:
+      - --extra-index-url https://download.pytorch.org/whl/cpu
       - --constraint constraints.txt
       - --editable .

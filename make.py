@@ -16,14 +16,13 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 CONSTRAINTS = ROOT / "constraints.txt"
-PINNED_PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
+PINNED_PYTHON = "3.15"
 PINNED_SYSTEMS = ["x86_64-manylinux_2_28", "x86_64-pc-windows-msvc", "aarch64-apple-darwin"]
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
@@ -46,7 +45,7 @@ def set_up(torch_index):
     if Path(sys.prefix).resolve() != VENV:  # Windows cannot replace a Python that is running
         subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
     install = ["pip", "install", "--quiet"]
-    if sysconfig.get_python_version() in PINNED_PYTHONS:
+    if sysconfig.get_python_version() == PINNED_PYTHON:
         install += ["--constraint", CONSTRAINTS]
     else:
         print("This Python is newer than constraints.txt: taking the newest.", file=sys.stderr)
@@ -55,7 +54,10 @@ def set_up(torch_index):
         run(*torch, "--index-url", torch_index)
     elif sys.platform == "linux" and not succeeds(*torch, "--no-index"):
         # With no wheel on disk, the default build would bring gigabytes of CUDA.
-        run(*torch, "--index-url", CPU_INDEX)
+        if not succeeds(*torch, "--index-url", CPU_INDEX):  # as where only a mirror is in reach
+            print("Found no CPU build of torch: taking the default one.", file=sys.stderr)
+    # The tests compare against it. It is pure Python and runs here, but its metadata stops at 3.13.
+    run(*install, "--no-deps", "--ignore-requires-python", "dcurves")
     run(*install, "--editable", ".[dev]")
     if sys.platform == "darwin" and not succeeds("python", "-c", "import xgboost"):
         sys.exit("XGBoost needs OpenMP. Run `brew install libomp`, then this command again.")
@@ -91,14 +93,14 @@ def app():
 
 
 def pin():
-    """Resolves for each Python and system in turn, each held to the versions chosen so far."""
+    """Resolves for each system in turn, each held to the versions chosen so far."""
     resolve = "uv pip compile pyproject.toml --extra dev --constraint - --no-annotate --no-header"
     kept, needed = CONSTRAINTS.read_text("utf-8").split(), set()
-    for python, system in product(PINNED_PYTHONS, PINNED_SYSTEMS):
-        target = ["--python-version", python, "--python-platform", system, "--no-python-downloads"]
+    for system in PINNED_SYSTEMS:
+        target = ["--python-version", PINNED_PYTHON, "--python-platform", system]
         needed.update(
             subprocess.check_output(
-                [sys.executable, "-m", *resolve.split(), *target],
+                [sys.executable, "-m", *resolve.split(), *target, "--no-python-downloads"],
                 input="\n".join([*kept, *needed]),
                 cwd=ROOT,
                 encoding="utf-8",
@@ -123,8 +125,8 @@ def main(arguments):
         help="where a new .venv gets torch, for a GPU",
     )
     options = parser.parse_args(arguments)
-    if sys.version_info < (3, 11):  # noqa: UP036  (it is for those who have an older one)
-        sys.exit(f"riskbook needs Python 3.11 or later, and this is {platform.python_version()}.")
+    if sys.version_info < (3, 15):  # noqa: UP036  (it is for those who have an older one)
+        sys.exit(f"riskbook needs Python 3.15 or later, and this is {platform.python_version()}.")
     if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
         sys.exit("PyTorch has no build for an Intel Mac's Python. See book/install.md.")
     try:

@@ -27,7 +27,7 @@ def make(tmp_path, monkeypatch):
     script.CONSTRAINTS.touch()
     monkeypatch.delenv("TORCH_INDEX", raising=False)
 
-    def make(system, *arguments, failing="--no-index", python="3.12", machine="arm64"):
+    def make(system, *arguments, failing="--no-index", python="3.15", machine="arm64"):
         commands = []
 
         def record(command, check=False, **_):
@@ -65,6 +65,12 @@ def test_torch_has_cuda_only_if_asked_and_all_is_pinned(make, system, options, f
     assert commands[-1].endswith("riskbook build")
 
 
+def test_where_the_cpu_build_is_out_of_reach_the_default_one_is_installed(make, capsys):
+    commands = make("linux", "book", failing="torch")
+    assert "--editable" in commands[-2] and commands[-1].endswith("riskbook build")
+    assert "taking the default one" in capsys.readouterr().err
+
+
 def test_it_installs_again_only_after_a_failure_or_a_change(make, tmp_path):
     with pytest.raises(SystemExit, match="3"):
         make("linux", "book", failing="--editable")
@@ -95,4 +101,4 @@ def test_every_dependency_is_pinned_within_its_range_and_conda_agrees():
             version = pinned.get(canonicalize_name(wanted.name))
             assert version and version in wanted.specifier, f"{wanted}: run `python make.py pin`"
     conda = yaml.safe_load((SOURCES / "environment.yml").read_bytes())["dependencies"]
-    assert f"pytorch-cpu={pinned['torch']}" in conda
+    assert f"python={project['requires-python'].removeprefix('>=')}" in conda
