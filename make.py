@@ -54,7 +54,8 @@ def set_up(torch_index):
         run(*torch, "--index-url", torch_index)
     elif sys.platform == "linux" and not succeeds(*torch, "--no-index"):
         # With no wheel on disk, the default build would bring gigabytes of CUDA.
-        if not succeeds(*torch, "--index-url", CPU_INDEX):  # as where only a mirror is in reach
+        found = succeeds(*torch, "--index-url", CPU_INDEX)
+        if not found:  # as where only a mirror is in reach
             print("Found no CPU build of torch: taking the default one.", file=sys.stderr)
     # The tests compare against it. It is pure Python and runs here, but its metadata stops at 3.13.
     run(*install, "--no-deps", "--ignore-requires-python", "dcurves")

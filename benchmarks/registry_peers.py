@@ -169,8 +169,8 @@ def scores_of(name, folder, results):
             scores = {
                 "task": [f"{cohort}, {outcome}" for outcome in y],
                 "model": name,
-                "AUC": list(map(roc_auc_score, truth.to_numpy().T, risks.T)),
-                "log loss": list(map(log_loss, truth.to_numpy().T, risks.T)),
+                "AUC": list(map(roc_auc_score, truth.to_numpy().T, risks.T, strict=True)),
+                "log loss": list(map(log_loss, truth.to_numpy().T, risks.T, strict=True)),
                 "CPU seconds": (time.process_time() - start) / y.shape[1],
             }
             pd.DataFrame(scores).to_csv(path, index=False)

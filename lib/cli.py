@@ -1,4 +1,4 @@
-"""The `riskbook` command. Each command imports what it needs, so that `--help` is quick."""
+"""The `riskbook` command. Its imports are lazy, so that each command loads only what it uses."""
 
 import contextlib
 import errno
@@ -10,8 +10,26 @@ from typing import Annotated
 
 import typer
 from typer import Argument, Option
+lazy import pandas as pd
 
 from lib.errors import BuildError, InputError
+lazy from lib.builder.book import build as build_book
+lazy from lib.builder.book import copy_sources
+lazy from lib.builder.validate import validate_model
+lazy from lib.catalogue import check_models
+lazy from lib.data.draft import draft_study
+lazy from lib.data.read import read_table
+lazy from lib.data.study import load_study
+lazy from lib.data.summary import summarise
+lazy from lib.devices import check_device
+lazy from lib.mock.write import write_mock
+lazy from lib.notes.labs import Lab, LabReader
+lazy from lib.profiles import PROFILES
+lazy from lib.saved import load_model
+lazy from lib.saved.fit import fit_model
+lazy from lib.saved.folder import files_of
+lazy from lib.saved.output import check_out, print_csv, write_out
+lazy from lib.web.server import serve as serve_models
 
 app = typer.Typer(
     help="A study of risk after cardiac surgery, on mock data or your own.",
@@ -79,14 +97,11 @@ def build(
     ] = None,
 ) -> None:
     """Execute the chapters and render the book."""
-    from lib.builder.book import build
-    from lib.devices import check_device
-
     if not scheduler:
         check_device(device)
     paths = {"study": _absolute(study), "data_dir": _absolute(data_dir)}
     options = {"profile": profile, "jobs": jobs, "device": device, "scheduler": scheduler}
-    print(build(paths | options, out, source, chapters or []))
+    print(build_book(paths | options, out, source, chapters or []))
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -98,9 +113,6 @@ def init(
     out: OutFile = None,
 ) -> None:
     """Print a draft study file for a table."""
-    from lib.data.draft import draft_study
-    from lib.saved.output import check_out, write_out
-
     check_out(out, [table])
     folder = Path()
     if out:
@@ -118,11 +130,6 @@ def init(
 @app.command()
 def check(study: StudyFile = None, data_dir: DataDir = None) -> None:
     """Validate a study, and summarise its rows, events and missing values."""
-    from lib.catalogue import check_models
-    from lib.data.study import load_study
-    from lib.data.summary import summarise
-    from lib.profiles import PROFILES
-
     loaded = load_study(study, data_dir)
     check_models(loaded, PROFILES["standard"])
     print(summarise(loaded))
@@ -139,8 +146,6 @@ def fit(
 ) -> None:
     """Train a model on all of a study's development rows, and save it."""
     _use_one_thread()
-    from lib.saved.fit import fit_model
-
     fit_model(study, out, model, epochs, _absolute(data_dir), device, _tell)
     print(out)
 
@@ -158,10 +163,6 @@ def predict(
     out: OutFile = None,
 ) -> None:
     """Print new patients' risks as CSV: id,outcome,risk,lower,upper."""
-    from lib.saved import load_model
-    from lib.saved.folder import files_of
-    from lib.saved.output import check_out, print_csv
-
     check_out(out, [table, notes, columns, *files_of(model_dir.expanduser())])
     risks = load_model(model_dir).predict(
         table, notes, columns=columns, explain=explain, accept=accept or [], tell=_tell
@@ -183,9 +184,6 @@ def validate(
 ) -> None:
     """Print how well a saved model does on a table with outcomes, as CSV."""
     _use_one_thread()
-    from lib.builder.validate import validate_model
-    from lib.saved.output import print_csv
-
     measures = validate_model(
         model_dir,
         table,
@@ -208,13 +206,6 @@ def labs(
     out: OutFile = None,
 ) -> None:
     """Print the lab values in notes as CSV: id,start,analyte,value,unit,standard_value."""
-    import pandas as pd
-
-    from lib.data.read import read_table
-    from lib.data.study import load_study
-    from lib.notes.labs import Lab, LabReader
-    from lib.saved.output import check_out, print_csv
-
     check_out(out, [table, study])
     reader = LabReader(load_study(study).analytes if study else None)
     rows = read_table(table, [id, text], notes=text)
@@ -234,9 +225,7 @@ def serve(
 ) -> None:
     """Serve the risk calculator on 127.0.0.1."""
     _use_one_thread()
-    from lib.web.server import serve
-
-    serve(model_dirs, port)
+    serve_models(model_dirs, port)
 
 
 @app.command()
@@ -248,16 +237,12 @@ def mock(
     rows: Annotated[int, Option(help="Operations in the registry.")] = 20_000,
 ) -> None:
     """Generate the mock study."""
-    from lib.mock.write import write_mock
-
     print(write_mock(out, seed, rows))
 
 
 @app.command()
 def copy(folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
     """Copy out the notebooks and pages, to edit them and build with --source."""
-    from lib.builder.book import copy_sources
-
     copy_sources(folder)
     print(folder)
 

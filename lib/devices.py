@@ -1,13 +1,13 @@
 """Refusing a device that this machine lacks, before any work is done."""
 
+lazy import torch
+
 from lib.errors import InputError
 
 
 def check_device(device: str) -> None:
     if device == "cpu":
         return
-    import torch
-
     if device not in ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]:
         raise InputError(
             f"There is no device {device!r} here. Use --device cpu, or cuda with a GPU."

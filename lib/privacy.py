@@ -98,9 +98,9 @@ def show_flow(flow: pd.DataFrame, patient_level: bool = False) -> pd.DataFrame:
     ]
     both = [now and before for now, before in zip(exact, [True, *exact], strict=False)]
     return flow.assign(
-        rows=list(map(text, sizes["rows"], visible)),
-        patients=list(map(text, sizes["patients"], visible)),
-        removed=list(map(text, removed["rows"], both)),
+        rows=list(map(text, sizes["rows"], visible, strict=True)),
+        patients=list(map(text, sizes["patients"], visible, strict=True)),
+        removed=list(map(text, removed["rows"], both, strict=True)),
     )
 
 

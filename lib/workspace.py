@@ -16,6 +16,8 @@ from lib.data.study import load_study
 from lib.errors import InputError
 from lib.paths import MOCK_STUDY, cache_folder
 from lib.profiles import get_profile
+lazy from lib.experiments.fingerprint import Fingerprint
+lazy from lib.mock.write import write_mock
 
 FEATURES = ("registry", "notes", "linked", "mock")
 
@@ -113,9 +115,6 @@ def _sample(cohort: Cohort, size: int) -> Cohort:
 
 
 def _generated_mock(rows: int) -> Path:
-    from lib.experiments.fingerprint import Fingerprint
-    from lib.mock.write import write_mock
-
     folder = cache_folder() / f"mock-{Fingerprint(write_mock, rows).hexdigest()[:16]}"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():

@@ -31,7 +31,7 @@ class Risks(NamedTuple):
     epistemic: Array
 
     @classmethod
-    def without_interval(cls, risk: Array) -> "Risks":
+    def without_interval(cls, risk: Array) -> Risks:
         return cls(risk, *np.full((3, *risk.shape), np.nan))
 
 

@@ -14,6 +14,7 @@ from lib.report.estimates import with_interval
 from lib.saved import folder, load_model
 from lib.saved.updating import LEFT_AS_IT_WAS, Update, fit_update, updated_card
 from lib.saved.validation import Validation, validate
+lazy from lib.builder.report import write_report
 
 
 def validate_model(
@@ -43,8 +44,6 @@ def validate_model(
         tell(message)
     updates = _updates(found, tell) if target else {}
     if out:
-        from lib.builder.report import write_report
-
         tell(f"The report is {write_report(found, updates, out)}")
     if target:
         with _as_recalibrate():

@@ -42,7 +42,7 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, rows: ArrayLike) -> "Cohort":
+    def take(self, rows: ArrayLike) -> Cohort:
         """The rows at these positions, or under this mask. The accounts stay as they are."""
         names = ["data", "outcomes", "ids", "patients", "components", "subgroups", "score", "truth"]
         taken: dict[str, Any] = {
@@ -69,7 +69,7 @@ class Dataset:
     validation: dict[str, Cohort]
     remarks: list[str] = field(default_factory=list)
 
-    def only(self, variables: list[str]) -> "Dataset":
+    def only(self, variables: list[str]) -> Dataset:
         """The same patients, with just these predictors."""
 
         def narrow(cohort: Cohort) -> Cohort:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsInt
 
 from lib.data.study import Check, Notes, Registry, Variable
 from lib.data.table import column_key
@@ -58,7 +58,7 @@ def said_of(values: Sequence[Any], one: str, several: str) -> str:
     return f"{some(values, 8)} {one if len(values) == 1 else several}"
 
 
-def rows_of(count: int) -> str:
+def rows_of(count: SupportsInt) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
 
 

@@ -10,7 +10,6 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
@@ -39,7 +38,7 @@ _DAMAGED = (
     CalamineError,
 )
 
-Rows: TypeAlias = Path | str | pd.DataFrame
+type Rows = Path | str | pd.DataFrame
 
 
 def path_of(rows: Rows) -> Path:

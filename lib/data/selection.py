@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import coo_array, csgraph
 
 from lib.base.arrays import Array
 from lib.data.column_map import read_mapped
@@ -44,7 +45,7 @@ class Selection:
         variables = getattr(section, "variables", None)
         return read_outcomes(self.table, section.outcomes, variables, self.sources)
 
-    def keep(self, step: str, mask: Array | pd.Series) -> "Selection":
+    def keep(self, step: str, mask: Array | pd.Series) -> Selection:
         mask = np.asarray(mask)
         if not mask.any():
             raise InputError(
@@ -232,9 +233,6 @@ def join_patients(patients: pd.Series, shared: pd.Series) -> pd.Series:
     links = (codes[shared.notna()], twins.to_numpy())
     if np.array_equal(*links):
         return patients
-    # Most studies never get here, and scipy is slow to import.
-    from scipy.sparse import coo_array, csgraph
-
     graph = coo_array((np.ones(len(twins)), links), shape=(len(names), len(names)))
     _, groups = csgraph.connected_components(graph, directed=False)
     return patients.groupby(groups[codes]).transform("first")

@@ -63,7 +63,7 @@ class Table:
     def _names(self) -> dict[str, str]:
         return {column_key(name): name for name in [*self.cells, *self.aside, *self.ambiguous]}
 
-    def take(self, mask: Array) -> "Table":
+    def take(self, mask: Array) -> Table:
         return self if mask.all() else replace(self, cells=self.cells[mask])
 
     def require(self, key: str, names: Iterable[str | None]) -> None:
@@ -84,7 +84,7 @@ class Table:
             raise InputError(f"{self.path}, column {name!r} {self.ambiguous[name]}")
         return self.aside[name].loc[self.cells.index] if name in self.aside else self.cells[name]
 
-    def column(self, name: str, keep: Iterable[str] = (), missing: Iterable[str] = ()) -> "Column":
+    def column(self, name: str, keep: Iterable[str] = (), missing: Iterable[str] = ()) -> Column:
         """A column's distinct values. It has its own `missing` codes, and none of `keep` is one."""
         codes, distinct = pd.factorize(self.text(name))
         distinct = distinct.str.strip()

@@ -19,11 +19,11 @@ class Entry:
     path: Path
 
     @classmethod
-    def of(cls, key: str) -> "Entry":
+    def of(cls, key: str) -> Entry:
         return cls(cache_folder() / f"{key}.zip")
 
     @classmethod
-    def single_use(cls) -> "Entry":
+    def single_use(cls) -> Entry:
         """One that no other fit will find, and that goes when this process ends."""
         entry = cls.of(uuid.uuid4().hex)
         atexit.register(entry.path.unlink, missing_ok=True)

@@ -14,7 +14,7 @@ def connect(address: str) -> Any:
         ) from None
     try:
         return Client(address, timeout=5, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"No Dask scheduler answered at {address} within 5 seconds. "
             "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."

@@ -99,7 +99,7 @@ class Batch(NamedTuple):
     lasts: Tensor  # (values,) and its last
 
     @classmethod
-    def of(cls, notes: Sequence[Note], device: torch.device | str = "cpu") -> "Batch":
+    def of(cls, notes: Sequence[Note], device: torch.device | str = "cpu") -> Batch:
         each_ids, each_positions, each_values = zip(*notes, strict=True)
         offsets = np.array([0, *accumulate(map(len, each_ids))])
         counts = np.array([*map(len, each_values)])

@@ -7,12 +7,13 @@ The log-odds are linear in the pooled activations, so filter f contributes w_f (
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import ArrayLike
+lazy import shap
 
 from lib.base.arrays import Array
 from lib.base.estimator import number_groups
@@ -22,9 +23,6 @@ from lib.notes.encoding import Note
 from lib.notes.model import NoteModel
 from lib.notes.textcnn import TextCNN
 from lib.notes.tokens import tokenise
-
-if TYPE_CHECKING:
-    import shap
 
 Credit = tuple[int, int, float]  # first token, the token after the last, and the SHAP value
 COLUMNS = {"note": int, "ngram": str, "start": int, "end": int, "shap": float}
@@ -66,14 +64,12 @@ class ShapN:
         table["shap"] /= len(self.texts)
         return table.sort_values("shap", key=abs, ascending=False, kind="stable").reset_index()
 
-    def to_shap(self, ngrams: Iterable[str] | None = None) -> "shap.Explanation":
+    def to_shap(self, ngrams: Iterable[str] | None = None) -> shap.Explanation:
         """Notes by n-grams, for shap's bar, beeswarm, heatmap and waterfall plots.
 
         The columns are `ngrams` (by default the summary's first 50) and one for all the others.
         The data count how often a note gave each.
         """
-        import shap
-
         chosen = pd.Index(self.summary()["ngram"][:50] if ngrams is None else ngrams).unique()
         # An n-gram that was not chosen has index -1, which is the last column.
         cells = self.ngrams["note"].to_numpy(), chosen.get_indexer(self.ngrams["ngram"])
@@ -85,14 +81,12 @@ class ShapN:
             values, base_values, counts, feature_names=[*chosen, "(other n-grams)"]
         )
 
-    def note_to_shap(self, note: int) -> "shap.Explanation":
+    def note_to_shap(self, note: int) -> shap.Explanation:
         """One note in pieces, for `shap.plots.text` or for highlighting.
 
         The note is cut wherever an n-gram starts or ends, and each n-gram's value is spread evenly
         over its characters.
         """
-        import shap
-
         text, rows = self.texts[note], self.ngrams[self.ngrams["note"] == note]
         cuts = np.unique([0, *rows["start"], *rows["end"], len(text)])
         # A blank note is one empty piece, and n-grams past the end of a note join its last piece.

@@ -39,7 +39,7 @@ class SplineBasis:
     @classmethod
     def learn(
         cls, design: Array, flagged: Array, groups: Array, least: int, straight: bool
-    ) -> "SplineBasis":
+    ) -> SplineBasis:
         """Scores are normal scores or, if `straight`, the values, with every term standardised."""
         knots, scores = [], []
         for column in design.T:

@@ -17,6 +17,7 @@ from lib.registry.frozen import FrozenNetwork
 from lib.registry.model import RegistryModel
 from lib.registry.schema import Rows
 from lib.registry.spline_lr import RidgeLogistic, SplineLogistic, averaged_risks, mean_log_odds
+lazy from lib.registry.distilled import DistilledUAN
 
 MEMBERS = ("Ridge", "Splines", "Network")
 _FEWEST_EVENTS = 20  # for trees to find anything that the regressions do not
@@ -87,8 +88,6 @@ class RegistryBlend(RegistryModel):
         self, X: pd.DataFrame, labels: Array, groups: Array, taught: Array, gains: Array
     ) -> FrozenNetwork:
         """A network on the variables that the trees made most use of."""
-        from lib.registry.distilled import DistilledUAN  # torch is slow to load
-
         use = np.bincount(self.schema_.owners(), gains)
         chosen = np.sort(np.argsort(-use, kind="stable")[:_MOST_VARIABLES])
         # A small cohort has less to teach.

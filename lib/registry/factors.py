@@ -23,7 +23,7 @@ class Factors:
     rest: Array
 
     @classmethod
-    def of(cls, terms: Array, steps: Array) -> "Factors":
+    def of(cls, terms: Array, steps: Array) -> Factors:
         """Near `terms.T @ terms / rows`, with errors of about `steps`.
 
         For two flags the exact entry would say how many patients have both. With a factor for
@@ -39,7 +39,7 @@ class Factors:
         return cls(loadings, (round_to(squares, steps) - (loadings**2).sum(axis=1)).clip(0))
 
     @classmethod
-    def exactly(cls, matrix: Array) -> "Factors":
+    def exactly(cls, matrix: Array) -> Factors:
         values, vectors = np.linalg.eigh(matrix)
         return cls(vectors * np.sqrt(values - values[0]), np.full(len(values), values[0]))
 
@@ -55,7 +55,7 @@ class Factors:
         terms = terms.astype(float)
         return terms**2 @ (1 / self.rest) - ((terms @ self._explained) ** 2).sum(axis=1)
 
-    def mean_inverse_form(self, covariance: "Factors") -> Array:
+    def mean_inverse_form(self, covariance: Factors) -> Array:
         """Each term's share of `inverse_form`, on average over rows with this covariance."""
         loadings, rest, explained = covariance.loadings, covariance.rest, self._explained
         product = loadings @ (loadings.T @ explained) + rest[:, None] * explained

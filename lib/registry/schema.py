@@ -25,7 +25,7 @@ class Rows(NamedTuple):
     unknown: Array  # "not collected": it says nothing, and is to be averaged over
     blank: Array  # an empty cell in a column that is there
 
-    def take(self, rows: Array | slice) -> "Rows":
+    def take(self, rows: Array | slice) -> Rows:
         return Rows(*(each[rows] for each in self))
 
 
@@ -71,7 +71,7 @@ class Schema:
     telling_blanks: list[str] = field(default_factory=list)
 
     @classmethod
-    def learn(cls, X: Any, groups: Array | None = None, least: int = MIN_PATIENTS) -> "Schema":
+    def learn(cls, X: Any, groups: Array | None = None, least: int = MIN_PATIENTS) -> Schema:
         """Numbers are numbers, whatever holds them. A column with no value is left out."""
         data = as_frame(X).dropna(axis="columns", how="all")
         if data.empty:
@@ -183,7 +183,7 @@ def _as_numbers(data: pd.DataFrame) -> Array:
             return np.hstack([_as_numbers(data[[name]]) for name in data])
         try:
             values = pd.to_numeric(data.iloc[:, 0]).to_numpy(np.float32, na_value=np.nan)[:, None]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"Column {data.columns[0]!r} must hold numbers: {error}.") from error
     if (infinite := np.isinf(values).any(axis=0)).any():
         name = data.columns[infinite.argmax()]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import logit
+lazy import xgboost
 
 from lib.base.arrays import Array
 from lib.base.logistic import cross_entropy
@@ -69,8 +70,6 @@ def held_out_trees(
     The folds are boosted side by side, until their summed loss stops falling. To stop each on its
     own few events would be a lottery, and would flatter it.
     """
-    import xgboost  # slow to load, and predicting never needs it
-
     # The more rows there are, the less it matters to boost slowly.
     rate = learning_rate or float(np.clip(np.sqrt(len(labels)) / 1200, 0.1, 0.25))
     settings = {

@@ -5,6 +5,9 @@ import re
 from functools import cache
 from importlib import import_module
 
+lazy from faker.providers import person
+lazy from faker.providers.lorem.en_US import Provider as English
+
 from lib.data.study import Variable
 
 _ROLE = re.compile(
@@ -82,9 +85,6 @@ def _are_surnames(levels: list[str]) -> bool:
 @cache
 def _word_lists() -> tuple[set[str], set[str]]:
     """Many countries' common surnames, and everyday English words."""
-    from faker.providers import person
-    from faker.providers.lorem.en_US import Provider as English
-
     surnames: set[str] = set()
     for locale in pkgutil.iter_modules(person.__path__):
         names = import_module(f"{person.__name__}.{locale.name}").Provider

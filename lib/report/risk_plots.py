@@ -66,7 +66,7 @@ def _draw_spread(axes: Axes, rows: pd.DataFrame, edges: np.ndarray, colour: str)
     """Bars along the foot. A bar of few patients is left out."""
     risks = rows.groupby("patient", observed=True)["risk"].mean()
     counts = np.histogram(risks, edges)[0]
-    heights = 0.14 * np.where(counts < MIN_PATIENTS, 0, counts) / max(counts.max(), 1)
+    heights = 0.14 * np.where(counts < MIN_PATIENTS, 0, counts) / counts.max(initial=1)
     foot = axes.get_xaxis_transform()
     axes.stairs(heights, edges, fill=True, color=colour, alpha=0.35, lw=0, transform=foot)
 

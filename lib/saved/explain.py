@@ -11,6 +11,8 @@ from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.errors import InputError
 from lib.saved.parts import Parts
+lazy from lib.notes.blend.explanation import OTHER_ABSENCES, OTHER_WORDS
+lazy from lib.notes.shap_n import explain
 
 SHOWN = 3
 _NOTES_AT_ONCE = 1000
@@ -42,15 +44,11 @@ def variable_effects(model: Any, data: pd.DataFrame) -> Iterator[tuple[str, Arra
 def note_phrases(model: Any, texts: list[str]) -> pd.DataFrame:
     """The columns `note` (a position), `text` and `value`. An absence is worded as such."""
     if hasattr(model, "explain"):
-        from lib.notes.blend.explanation import OTHER_ABSENCES, OTHER_WORDS
-
         pieces = model.explain(texts).pieces
         named = (pieces["start"] < pieces["end"]) | ~pieces["text"].isin(
             [OTHER_WORDS, OTHER_ABSENCES]
         )
         return pieces[named]
-    from lib.notes.shap_n import explain
-
     ngrams = explain(model, texts).ngrams.query("start < end")
     spans = ngrams[["note", "start", "end"]].itertuples(index=False)
     return ngrams.assign(
@@ -100,7 +98,7 @@ def _main_variables(model: Any, data: pd.DataFrame, weights: Array) -> list[str]
         effects[larger, least[larger]], owners[larger, least[larger]] = effect[larger], j
     order = cells[:, None], np.argsort(-np.abs(effects), axis=1)
     names = np.array([*data.columns, ""], dtype=object)[owners[order]]
-    return list(map(_listed, map(zip, names.tolist(), effects[order].tolist())))
+    return list(map(_listed, map(zip, names.tolist(), effects[order].tolist(), strict=True)))
 
 
 def _main_phrases(model: Any, texts: list[str], weights: Array) -> list[str]:

@@ -30,7 +30,7 @@ def _weights_name(content: bytes) -> str:
 def _manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return None
     return manifest if isinstance(manifest, dict) and "riskbook_format" in manifest else None
 

@@ -27,7 +27,7 @@ class Recalibration(BaseModel):
         with np.errstate(divide="ignore", over="ignore"):
             return 1 / (1 + np.exp(-self.intercept) * ((1 - risk) / risk) ** self.slope)
 
-    def after(self, earlier: "Recalibration | None") -> "Recalibration":
+    def after(self, earlier: Recalibration | None) -> Recalibration:
         """The one line that has the effect of `earlier` and then of this."""
         if earlier is None:
             return self

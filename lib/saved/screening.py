@@ -15,6 +15,8 @@ from lib.saved.empty_columns import check_empty_columns
 from lib.saved.findings import some_ids
 from lib.saved.parts import Parts
 from lib.saved.rows import NewRows
+lazy from lib.notes.tokens import tokenise
+lazy from lib.saved.note_labs import NoteLabs
 
 NEEDS_MORE = "this model cannot allow for the variables that are missing"
 WHAT_TO_USE = "Give them all, or refit with the default model or spline-lr, which take any subset."
@@ -74,8 +76,6 @@ def doubtful_notes(model: Any, texts: list[str]) -> dict[str, Array]:
     """Masks of the notes whose risk rests on less than it seems to, by what is wrong."""
     if not (limit := model.max_tokens):
         return {}
-    from lib.notes.tokens import tokenise
-
     # The first test spares most notes a second tokenising.
     cut = [len(text) > 2 * limit and tokenise(text, limit).cut for text in texts]
     found = {f"Notes longer than {limit:,} tokens, whose end is not read": np.array(cut)}
@@ -105,8 +105,6 @@ def _conflicts(found: dict[tuple[str, str], Array]) -> dict[str, Array]:
 
 
 def _disagreements(card: Card, data: pd.DataFrame, both: Array) -> dict[str, Array]:
-    from lib.saved.note_labs import NoteLabs
-
     labs = NoteLabs(card)
     remarks: dict[str, Array] = {}
     values = data.loc[both].filter(labs.measured).to_dict("records")

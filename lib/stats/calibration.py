@@ -142,7 +142,7 @@ def _fit(rows: pd.DataFrame, design: Array, offset: Array | None = None) -> tupl
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             warnings.simplefilter("error", ModelWarning)
             fit = model.fit(cov_type="cluster", cov_kwds=clusters, maxiter=30)
-    except (ModelWarning, np.linalg.LinAlgError):
+    except ModelWarning, np.linalg.LinAlgError:
         return unknown
     # Where ties alone prevent separation, the steps stop on a likelihood that is all but flat.
     is_flat = fit.normalized_cov_params.max() > 1e6

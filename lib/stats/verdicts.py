@@ -171,7 +171,7 @@ class _Side:
     def places(self) -> pd.Index:
         return pd.Index(self.rows["split"].astype(np.int64) * 2**32 + self.rows["row"])
 
-    def shared_with(self, other: "_Side") -> "_Side":
+    def shared_with(self, other: _Side) -> _Side:
         if self.places.equals(other.places):
             return self
         return _Side(self.rows[self.places.isin(other.places)], self.measure)

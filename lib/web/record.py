@@ -21,7 +21,7 @@ def make_record(
     ]
     sections = {
         "Predicted risks": [
-            *map(_risk, labels, answer["risks"]),
+            *map(_risk, labels, answer["risks"], strict=True),
             answer["basis"],
             *answer["scope"],
         ],

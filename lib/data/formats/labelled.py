@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy import pyreadstat
 
 from lib.data.formats import limits
 from lib.data.formats.grid import Grid
@@ -48,8 +49,6 @@ Labels = Mapping[Any, str]
 
 def read_labelled(path: Path) -> Grid:
     """Values that the file itself marks as missing come from pyreadstat as blanks."""
-    import pyreadstat  # Most studies never need it.
-
     read = getattr(pyreadstat, READERS[path.suffix.lower()])
     remarks: list[str] = []
     try:
@@ -81,8 +80,6 @@ def read_labelled(path: Path) -> Grid:
 
 def _sas_labels(path: Path, formats: Mapping[str, str | None]) -> tuple[dict, list[str]]:
     """SAS keeps labels in a catalogue, which is looked for beside the table."""
-    import pyreadstat
-
     known: dict[str, Labels] = {}
     for catalogue in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
         if catalogue.exists():

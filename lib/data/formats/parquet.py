@@ -56,7 +56,7 @@ def as_text(path: Path, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array(parts, string).fill_null("")
     try:
         text = column.cast(string)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         raise InputError(
             f"{path}, column {name!r} holds {column.type} values that are not text. Remove it."
         ) from None

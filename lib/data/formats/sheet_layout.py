@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook
+lazy import xlrd
 
 from lib.data.formats import limits
 
@@ -113,12 +114,10 @@ def _xlsx_hidden_rows(path: Path, name: str) -> Iterator[int]:
 
 
 def _xls_hidden_rows(path: Path, name: str) -> list[int] | None:
-    import xlrd
-
     try:
         with xlrd.open_workbook(path, io.StringIO(), formatting_info=True, on_demand=True) as book:
             rows = book.sheet_by_name(name).rowinfo_map
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError):
+    except xlrd.XLRDError, xlrd.compdoc.CompDocError:
         return None
     return [place + 1 for place, row in rows.items() if row.hidden]
 

@@ -14,7 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
+lazy from _csv import Reader
 
 import chardet
 import numpy as np
@@ -34,9 +35,6 @@ from lib.data.formats.grid import (
     matches,
 )
 from lib.errors import InputError
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 _DELIMITERS = ",;\t|"
 _BLOCK = 1 << 20
@@ -59,7 +57,7 @@ class _Text:
     def lines(self) -> TextIO:
         return io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
 
-    def rows(self, strict: bool = True) -> "Reader":
+    def rows(self, strict: bool = True) -> Reader:
         csv.field_size_limit(limits.MAX_CELL_LENGTH)
         return csv.reader(
             self.lines(),

@@ -40,7 +40,7 @@ def wrong_kind(column: Column) -> Problem | None:
         counter = distinct == 1 and set(np.diff(numbers)) == {1}
         marked = named_like_id(column.name) or min(numbers) >= 1e6
         # Days of follow-up are nearly all different too, but are unsorted and of any length.
-        issued = (np.diff(numbers) > 0).sum() > 0.9 * len(numbers)
+        issued = int((np.diff(numbers) > 0).sum()) > 0.9 * len(numbers)
         issued = issued or min(numbers) > max(max(numbers) / 10, 9999)
         issued = issued or max(numbers) - min(numbers) < 2 * rows
         is_id = counter or (distinct > 0.95 and rows >= 200 and issued)

@@ -85,7 +85,7 @@ def odd_numbers(
         # A stray value near zero has little pull on a model. A huge one has no end of it.
         stray = odd.mean() < 0.01 or usual[usual > 0].min() - values[odd].max() < median / 5
         minor = not impossible.any() and values[odd].max() < median and stray
-        problems.append(Problem("implausible", name, problem, fix, limits, minor=minor))
+        problems.append(Problem("implausible", name, problem, fix, limits, minor=bool(minor)))
     return problems
 
 

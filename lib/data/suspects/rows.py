@@ -119,15 +119,15 @@ def repeated_patients(table: Table, outcomes: list[str], ignored: list[str]) -> 
         kept[place] = False
         if kept.any():
             kept &= ~_bands_of(table.text(name).iloc[rows[first]], codes[:, rows[first]])
-        facts, fate = kept & ~is_outcome, (kept & is_outcome).any()
+        facts, fate = kept & ~is_outcome, bool((kept & is_outcome).any())
         telling = facts.sum() + any(chance_of_agreeing(column) < 0.2 for column in codes[facts])
         # The same number of rows for each, as with two eyes or four visits, is no accident.
         regular = len(first) >= 40 and np.bincount(np.bincount(groups))[2:].max() > 0.9 * len(first)
         if is_key:
             by_facts = share > 0.05 and facts.sum() >= (1 if regular else 3)
-            repeats = named or by_facts or (fate and telling >= 2)
+            repeats = bool(named or by_facts or (fate and telling >= 2))
         else:
-            repeats = fate and facts.sum() >= 3 and share < 0.6
+            repeats = fate and int(facts.sum()) >= 3 and share < 0.6
         if repeats:
             found.append((is_key, named_like_patient(name), kept.sum(), -place, kept))
     if not found:
