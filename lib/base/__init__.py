@@ -2,9 +2,9 @@
 
 import warnings
 
-# What replaces these in scikit-learn 1.10 is not in 1.9, which is the pinned version.
+# The note blend's penalties were chosen with liblinear, which scikit-learn keeps until 1.12.
 warnings.filterwarnings(
     "ignore",
-    ".*'(C|liblinear|dual|intercept_scaling)' was deprecated in version 1.10",
+    ".*'(liblinear|dual|intercept_scaling)' was deprecated in version 1.10",
     FutureWarning,
 )

@@ -72,7 +72,7 @@ class RecalibratedScore(RiskModel):
             if len(set(label[known])) < 2:
                 continue
             if self.scale == "points":
-                fit = LogisticRegression(C=100).fit(line[known, :1], label[known])
+                fit = LogisticRegression(alpha=0.01).fit(line[known, :1], label[known])
                 self.weights_[:, k] = fit.coef_.item(), fit.intercept_.item()
             else:
                 self.weights_[:, k] = fit_near(line[known], label[known], [1, 0], sd=10)

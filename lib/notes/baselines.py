@@ -182,7 +182,7 @@ def _regress(features: Any, target: Array, C: float, standardise: bool = False) 
     if not features.shape[1] or np.ptp(target) == 0:
         return {"weights": np.zeros(features.shape[1]), "intercept": float(logit(target.mean()))}
     scaler = StandardScaler(with_mean=standardise, with_std=standardise).fit(features)
-    fit = LogisticRegression(C=C, max_iter=1000).fit(scaler.transform(features), target)
+    fit = LogisticRegression(alpha=1 / C, max_iter=1000).fit(scaler.transform(features), target)
     weights, intercept = fit.coef_[0], fit.intercept_[0]
     if standardise:
         weights = weights / scaler.scale_

@@ -66,7 +66,7 @@ def _regress(features: csr_array, labels: Array, C: float, lasso: bool) -> tuple
         return np.zeros(features.shape[1]), float(logit(rate))
     # liblinear penalises the intercept. A larger scale frees it, but slows the ridge's solver.
     settings = {"l1_ratio": 1, "intercept_scaling": 30, "tol": 3e-3} if lasso else {"dual": True}
-    model = LogisticRegression(C=C, solver="liblinear", tol=0.1, random_state=0)
+    model = LogisticRegression(alpha=1 / C, solver="liblinear", tol=0.1, random_state=0)
     with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.set_params(**settings).fit(features, labels)
     return model.coef_[0], float(model.intercept_[0])

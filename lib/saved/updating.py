@@ -94,7 +94,7 @@ def _folds(rows: pd.DataFrame) -> Array:
 def _fit_line(label: Array, score: Array, with_slope: bool) -> tuple[float, float]:
     """By maximum likelihood. With a slope of 1, that makes the risks sum to the events."""
     if with_slope:
-        fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
+        fit = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-8)
         fit.fit(score[:, None], label)
         return fit.intercept_.item(), fit.coef_.item()
     return shift_to(score, label.mean()), 1.0

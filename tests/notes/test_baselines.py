@@ -33,7 +33,7 @@ def test_tfidf_regression_equals_scikit_learns(cohort):
     vectoriser = TfidfVectorizer(
         analyzer=lambda text: tokenise(text).words, min_df=11, sublinear_tf=True
     )
-    expected = make_pipeline(vectoriser, LogisticRegression(C=3)).fit(texts, labels)
+    expected = make_pipeline(vectoriser, LogisticRegression(alpha=1 / 3)).fit(texts, labels)
     np.testing.assert_allclose(model.predict_proba(texts), expected.predict_proba(texts), atol=1e-6)
 
 
