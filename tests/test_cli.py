@@ -174,6 +174,7 @@ def test_a_draft_that_powershell_saved_as_utf_16_is_read(riskbook, tmp_path):
 @pytest.mark.parametrize("name", ["format-1/spline-lr", "format-2/combined"])
 def test_predict_imports_only_what_its_model_needs(name):
     code = "import sys; from lib.saved import load_model as m; m(sys.argv[1]).predict(sys.argv[2])"
-    code += "; print({'torch', 'xgboost', 'matplotlib', 'fastapi', 'numba'} & set(sys.modules))"
+    unused = {"torch", "xgboost", "matplotlib", "fastapi", "numba", "sklearn.linear_model"}
+    code += f"; print({unused} & set(sys.modules))"
     command = [sys.executable, "-W", "ignore", "-c", code, SAVED.parent / name, STUDY / "new.csv"]
     assert subprocess.check_output(command, text=True) == "set()\n"

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import expit
+lazy from scipy.optimize import brentq
 
 from lib.base.arrays import Array
 from lib.base.logistic import fit_logistic

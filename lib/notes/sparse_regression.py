@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+lazy from sklearn.linear_model import LogisticRegression
 
 from lib.base.arrays import Array
 from lib.base.logistic import cross_entropy
