@@ -4,6 +4,5 @@ dependencies:
   - python=3.15
   - pip
   - pip:
-      - --extra-index-url https://download.pytorch.org/whl/cpu
       - --constraint constraints.txt
       - --editable .
