@@ -43,7 +43,8 @@ def test_the_tuned_regression_agrees_with_a_grid_search_on_words_and_pairs(cohor
         TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\d+\.\d+|\w+", sublinear_tf=True),
         LogisticRegression(),
     )
-    grid = {"logisticregression__C": [0.3, 2.7, 24.3], "tfidfvectorizer__min_df": [1, 2]}
+    penalties = [1 / 0.3, 1 / 2.7, 1 / 24.3]
+    grid = {"logisticregression__alpha": penalties, "tfidfvectorizer__min_df": [1, 2]}
     search = GridSearchCV(pipeline, grid, scoring="neg_log_loss").fit(texts[:300], labels[:300])
     found = TunedTfidfRegression().fit(texts[:300], labels[:300]).log_odds(texts[300:])[:, 0]
     assert np.corrcoef(found, search.decision_function(texts[300:]))[0, 1] > 0.97
