@@ -1,6 +1,6 @@
 """Describing a cohort, so that no table gives away a count that another hides.
 
-Every count of a variable comes from one division of the rows, in `_counts`. A figure is a number,
+Every count of a variable comes from one division of the rows, in `_divided`. A figure is a number,
 or text such as "<11" where it is concealed.
 """
 
@@ -9,9 +9,11 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
+from lib.base.arrays import Array
 from lib.data.cohort import Cohort
 from lib.data.study import Variable
 from lib.privacy import FEW, HIDDEN, MIN_PATIENTS, show_counts
+from lib.report.overlaps import hide_overlaps
 from lib.report.people import looks_like_people
 
 MEDIAN, MISSING = "median (quartiles)", "not recorded"
@@ -25,6 +27,8 @@ REASONS = {
     "unseen category": "Unseen category",
 }
 
+type Hidden = Mapping[str, Collection[str]]  # for each variable, the levels to hide
+
 
 def table_one(
     cohorts: Mapping[str, Cohort], patient_level: bool = False, score: str = _SCORE
@@ -36,7 +40,8 @@ def table_one(
     """
     first = next(iter(cohorts.values()))
     groups = dict(zip(cohorts, _with_codes_counted(cohorts.values(), patient_level), strict=True))
-    return characteristics(groups, _labels(first, score), _binary(first), patient_level)
+    hidden = {name: _hidden_in(cohort, patient_level) for name, cohort in cohorts.items()}
+    return characteristics(groups, _labels(first, score), _binary(first), patient_level, hidden)
 
 
 def table_one_by_outcome(
@@ -45,8 +50,8 @@ def table_one_by_outcome(
     """`table_one` for "All" and for each side of one outcome, without columns that name people."""
     people = [name for name, each in cohort.variables.items() if looks_like_people(name, each)]
     data = _with_codes_counted([cohort], patient_level)[0].drop(columns=people)
-    label = cohort.outcomes[outcome]
-    return by_outcome(data, label, _labels(cohort, score), _binary(cohort), patient_level)
+    label, hidden = cohort.outcomes[outcome], _hidden_in(cohort, patient_level)
+    return by_outcome(data, label, _labels(cohort, score), _binary(cohort), patient_level, hidden)
 
 
 def characteristics(
@@ -54,15 +59,17 @@ def characteristics(
     labels: Mapping[str, str],
     binary: Collection[str] = (),
     patient_level: bool = False,
+    hidden: Mapping[str, Hidden] | None = None,
 ) -> pd.DataFrame:
-    """`describe` for each column of each group, side by side.
+    """`describe` for each column of each group, side by side, less what is `hidden` in the group.
 
     Groups must not overlap: the difference between a cohort and most of it is a small count.
     """
-    described = {
-        group: {name: describe(values, name in binary, patient_level) for name, values in d.items()}
-        for group, d in groups.items()
-    }
+    described: dict[str, dict] = {group: {} for group in groups}
+    for group, data in groups.items():
+        for name, values in data.items():
+            levels = hidden[group].get(name, ()) if hidden else ()
+            described[group][name] = describe(values, name in binary, patient_level, levels)
     sizes = {group: conceal([len(data)], patient_level)[0] for group, data in groups.items()}
     return _side_by_side(described, sizes, labels)
 
@@ -73,13 +80,24 @@ def by_outcome(
     labels: Mapping[str, str],
     binary: Collection[str] = (),
     patient_level: bool = False,
+    hidden: Hidden | None = None,
 ) -> pd.DataFrame:
-    """`characteristics` of "All" rows, and of `outcome_groups`, which add up to them."""
+    """`characteristics` of "All" rows, and of `outcome_groups`, which add up to them.
+
+    Give `hidden` if another table describes all the rows, so that the two hide the same.
+    """
     groups = outcome_groups(label, patient_level)
+    whole: Hidden = {}
+    split: Hidden = {}
+    if not patient_level:
+        whole = hidden or _hidden_together(dict(data), binary, [np.arange(len(data))])
+        if rows := [np.flatnonzero(mask) for mask in groups.values()]:
+            split = _hidden_together(dict(data), binary, rows, whole)
     described: dict[str, dict] = {group: {} for group in ["All", *groups]}
     for name, values in data.items():
-        described["All"][name] = describe(values, name in binary, patient_level)
-        for group, table in describe_parts(values, groups, name in binary, patient_level).items():
+        how = name in binary, patient_level
+        described["All"][name] = describe(values, *how, whole.get(name, ()))
+        for group, table in describe_parts(values, groups, *how, split.get(name, ())).items():
             described[group][name] = table
     sizes = {"All": conceal([len(data)], patient_level)[0]}
     return _side_by_side(described, sizes | {g: rows.sum() for g, rows in groups.items()}, labels)
@@ -98,11 +116,17 @@ def outcome_groups(label: pd.Series, patient_level: bool = False) -> dict[str, p
     return groups
 
 
-def describe(values: pd.Series, binary: bool = False, patient_level: bool = False) -> pd.DataFrame:
+def describe(
+    values: pd.Series,
+    binary: bool = False,
+    patient_level: bool = False,
+    hidden: Collection[str] = (),
+) -> pd.DataFrame:
     """Each level's `value` and `percent` of all rows, or a median with `lower` and `upper`.
 
     A category's small count is added to another level's, which would otherwise have to be hidden.
     A number has quartiles, not a mean: the mean of a mostly constant number counts its exceptions.
+    The `hidden` levels are concealed whatever their size.
 
     >>> describe(pd.Series(["F"] * 40 + ["M"] * 52 + [None] * 8, dtype="category"))["value"]
     F                                48
@@ -111,12 +135,18 @@ def describe(values: pd.Series, binary: bool = False, patient_level: bool = Fals
     Name: value, dtype: object
     """
     counts = _counts(values, binary)
-    shown = pd.Series(conceal(counts, patient_level), counts.index, object)
-    few, hosts = shown == FEW, shown.index[shown == HIDDEN]
-    if _is_category(values) and few.any() and len(hosts) and hosts[0] != MISSING:
-        # This sum is what subtracting the other levels from the total gives anyway.
-        shown[hosts[0]] = int(counts[hosts[0]] + counts[few].sum())
-        shown[few] = f"{FEW}, counted with {hosts[0]}"
+    shown = counts.astype(object)
+    if not patient_level and (hidden := _levels_to_hide(counts.to_frame(), hidden)):
+        few = counts.index[[each == FEW for each in conceal(counts)]]
+        shown[hidden], shown[few] = HIDDEN, FEW
+        hosts = [level for level in hidden if level not in (*few, MISSING)]
+        if _is_category(values) and len(hosts) == 1 and counts[hosts[0]] >= MIN_PATIENTS:
+            shown[hidden], shown[few] = (
+                f"counted with {hosts[0]}",
+                f"{FEW}, counted with {hosts[0]}",
+            )
+            # This sum is what subtracting the other levels from the total gives anyway.
+            shown[hosts[0]] = int(counts[hidden].sum())
     return _described(values, shown, binary, patient_level)
 
 
@@ -125,6 +155,7 @@ def describe_parts(
     groups: Mapping[str, pd.Series],
     binary: bool = False,
     patient_level: bool = False,
+    hidden: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
     """`describe` for groups that add up to all of `values`, whose own `describe` may be shown too.
 
@@ -134,7 +165,7 @@ def describe_parts(
         return {}
     counts = pd.DataFrame({group: _counts(values[rows], binary) for group, rows in groups.items()})
     shown = counts.astype(object)
-    if not patient_level and (hidden := _levels_to_hide(counts)):
+    if not patient_level and (hidden := _levels_to_hide(counts, hidden)):
         shown.loc[hidden] = HIDDEN
         # Said of one group alone, "<11" tells a reader no more than that group's own table would.
         rarest = counts.sum().idxmin()
@@ -187,10 +218,11 @@ def with_unit(variable: Variable) -> str:
 def account_for_gaps(cohort: Cohort, patient_level: bool = False) -> pd.DataFrame:
     """For each column with gaps, their number and its division by reason.
 
-    Where `describe` conceals the number, every reason is hidden, since they add up to it.
+    Where `table_one` conceals the number, every reason is hidden, since they add up to it. A reason
+    for only some gaps is rounded: its rows could be nearly the same as another column's gaps.
     """
     flags = {**cohort.outcomes, **cohort.components}
-    binary = {*flags, *_binary(cohort)}
+    hidden = _hidden_in(cohort, patient_level)
     empty = pd.Series(np.nan, cohort.ids.index)
     changed = cohort.set_missing
     columns = {**_columns(cohort), **flags}
@@ -205,8 +237,13 @@ def account_for_gaps(cohort: Cohort, patient_level: bool = False) -> pd.DataFram
             for start in REASONS
         ]
         parts = conceal([gaps - sum(counts), *counts], patient_level)
-        total = conceal(_counts(values, name in binary), patient_level)[-1]
-        rows[name] = [total, *([HIDDEN] * len(parts) if isinstance(total, str) else parts)]
+        if MISSING in hidden.get(name, ()):
+            rows[name] = [FEW if gaps < MIN_PATIENTS else HIDDEN, *[HIDDEN] * len(parts)]
+            continue
+        for place, part in enumerate(parts):
+            if not patient_level and isinstance(part, int) and 0 < part < gaps:
+                parts[place] = f"about {as_text(rounded_count(part, gaps))}"
+        rows[name] = [*conceal([gaps], patient_level), *parts]
     titles = ["Not recorded", "Blank", *REASONS.values()]
     return pd.DataFrame(list(rows.values()), list(rows), titles)
 
@@ -244,29 +281,70 @@ def _is_category(values: pd.Series) -> bool:
     return isinstance(values.dtype, pd.CategoricalDtype)
 
 
-def _counts(values: pd.Series, binary: bool) -> pd.Series:
-    """The rows at each level and, last, those with no value. A number has one level."""
+def _divided(values: pd.Series, binary: bool) -> tuple[list[str], Array]:
+    """The levels, the last being no value, and each row's place among them. A number has one."""
     if binary:
-        counts = {"no": (values == 0).sum(), "yes": (values == 1).sum()}
+        levels, codes = ["no", "yes"], (values == 1).to_numpy(np.int8)
     elif _is_category(values):
-        counts = {str(level): n for level, n in values.value_counts(sort=False).items()}
-        if MISSING in counts:
-            counts[f'"{MISSING}"'] = counts.pop(MISSING)
+        levels, codes = list(map(str, values.cat.categories)), values.cat.codes.to_numpy()
+        levels = [f'"{level}"' if level == MISSING else level for level in levels]
     else:
-        counts = {MEDIAN: values.count()}
-    return pd.Series(counts | {MISSING: values.isna().sum()})
+        levels, codes = [MEDIAN], np.zeros(len(values), np.int8)
+    return [*levels, MISSING], np.where(values.isna(), len(levels), codes)
 
 
-def _levels_to_hide(counts: pd.DataFrame) -> list[str]:
-    """Of levels by groups: the small ones, and others until no group has few in all of them."""
-    few = (counts > 0) & (counts < MIN_PATIENTS)
-    totals = counts.sum(axis="columns")
-    hidden = few.any(axis="columns") | np.array([isinstance(n, str) for n in conceal(totals)])
-    for level in totals.index[totals > 0]:
-        together = counts[hidden].sum()
-        if hidden.sum() == 1 or together.between(1, MIN_PATIENTS - 1).any():
+def _counts(values: pd.Series, binary: bool) -> pd.Series:
+    levels, codes = _divided(values, binary)
+    return pd.Series(np.bincount(codes, minlength=len(levels)), levels)
+
+
+def _levels_to_hide(counts: pd.DataFrame, given: Collection[str] = ()) -> list[str]:
+    """Of levels by groups: `given`, the small ones, and others until no group has few in all."""
+    cells = counts.to_numpy()
+    totals = cells.sum(axis=1)
+    hidden = counts.index.isin(given) | ((cells > 0) & (cells < MIN_PATIENTS)).any(axis=1)
+    if hidden.any():
+        hidden |= np.array([isinstance(n, str) for n in conceal(totals)])
+    for level in np.flatnonzero(totals):
+        together = cells[hidden].sum(axis=0)
+        if hidden.sum() == 1 or ((together > 0) & (together < MIN_PATIENTS)).any():
             hidden[level] = True
     return list(counts.index[hidden])
+
+
+def _hidden_in(cohort: Cohort, patient_level: bool) -> Hidden:
+    """What every table of this whole cohort hides, so that none fills a gap in another."""
+    if patient_level:
+        return {}
+    columns = {**cohort.components, **_with_codes_counted([cohort], False)[0], **cohort.outcomes}
+    binary, rows = {*cohort.outcomes, *_binary(cohort)}, np.arange(len(cohort))
+    return _hidden_together(columns, binary, [rows], fixed=list(cohort.outcomes))
+
+
+def _hidden_together(
+    columns: Mapping[str, pd.Series],
+    binary: Collection[str],
+    groups: list[Array],
+    given: Hidden | None = None,
+    fixed: Collection[str] = (),
+) -> Hidden:
+    """`_levels_to_hide` in these groups of rows, and then `hide_overlaps`."""
+    found, codes, marks = {}, {}, {}
+    for name, values in columns.items():
+        levels, places = _divided(values, name in binary)
+        counts = np.transpose([np.bincount(places[rows], minlength=len(levels)) for rows in groups])
+        found[name] = _levels_to_hide(pd.DataFrame(counts, levels), (given or {}).get(name, ()))
+        if counts.any(axis=1).sum() > 1:
+            codes[name], marks[name] = places, pd.Series(np.isin(levels, found[name]), levels)
+    # A yes/no variable gives way to a category, which would lose more.
+    names = sorted(codes, key=lambda name: (name not in fixed, not _is_category(columns[name])))
+    hidden = hide_overlaps(
+        [codes[name] for name in names],
+        [marks[name].to_numpy() for name in names],
+        groups,
+        sum(name in fixed for name in names),
+    )
+    return found | {name: list(marks[name].index[h]) for name, h in zip(names, hidden, strict=True)}
 
 
 def _described(

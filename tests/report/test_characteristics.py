@@ -47,6 +47,7 @@ def split(no_event, event):
         ((52, 40, 8), 40, "<11"),
         ((97, 3, 0), "<11", 0),
         ((3, 97, 0), "hidden", 0),
+        ((3, 93, 4), "hidden", "<11"),
         ((0, 97, 3), "hidden", "<11"),
         ((0, 3, 97), "<11", "hidden"),
     ],
@@ -137,7 +138,7 @@ def cohort(tmp_path):
         "weight": ["80"] * 96 + ["-1"] * 4,
         "surgeon": ["Ash"] * 50 + ["Birch"] * 50,
         "points": ["2.5", "7.5"] * 50,
-        "sex": ["1"] * 60 + ["2"] * 40,
+        "sex": ["1", "1", "1", "2", "2"] * 20,
     }
     pd.DataFrame(columns).to_csv(tmp_path / "rows.csv", index=False)
     (tmp_path / "study.yml").write_text(
@@ -170,7 +171,7 @@ def test_every_gap_has_its_reason(cohort):
 
 def test_reasons_give_away_no_small_count(cohort):
     assert account_for_gaps(cohort).T.to_dict("list") == {
-        "age": [35, "hidden", 12, "<11", 0],
+        "age": [35, "hidden", "about 20", "<11", 0],
         "weight": ["<11", *["hidden"] * 4],
     }
 
