@@ -1,7 +1,9 @@
 import csv
 import os
 import pickle
+import re
 import runpy
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -132,6 +134,25 @@ def test_any_text_gives_distinct_values_in_order(pieces):
     labs = READER.read(text)
     assert all(text[lab.start : lab.end] == lab.value for lab in labs)
     assert [lab.start for lab in labs] == sorted({lab.start for lab in labs})
+
+
+def test_simple_clauses_read_as_they_do_token_by_token():
+    slow = LabReader()
+    slow._simple = re.compile("(?!)")
+    for parts in product(
+        ["Cr", "Hb", "EF", "BUN/Cr"],
+        ["", " ", ": ", " is ", " of"],
+        ["1.2", "12", "05", "2019"],
+        ["", "%", " mg/dL", " g (L)"],
+        ["", ".", "... 9", ", 9", ", Na 9", ", now 9", ", May 3 was 9", ", g/dL", "\n9", " rise"],
+    ):
+        assert READER.read("".join(parts)) == slow.read("".join(parts))
+
+
+def test_added_names_may_start_with_any_character():
+    names = ["25-OH D", "β2m", "креатинин", "créat"]
+    reader = LabReader({"other": {"synonyms": names, "unit": "mg/L", "range": [1, 9]}})
+    assert [lab.value for lab in reader.read(" 4. ".join([*names, ""]))] == ["4"] * 4
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ from lib.notes.labs import words
 MOST_TOKENS_BETWEEN = 16
 # What may stand between the numbers of one list, as in "38 (H) and 2.1".
 LIST_MARKS = frozenset([",", "/", "and", "&", "|", "(", ")", "h", "l", "*", "\n", "over"])
+_ENDS = words.STOPS | words.OTHER_TESTS
 
 
-@dataclass
+@dataclass(slots=True)
 class Number:
     start: int
     end: int
@@ -30,6 +31,24 @@ class Number:
     @property
     def continues_list(self) -> bool:
         return LIST_MARKS.issuperset(self.before)
+
+
+def simple_pattern(unit: str) -> re.Pattern[str]:
+    """Matches a clause with one number and nothing to weigh, as in " is 1.2 mg/dL (H), Na".
+
+    Most results are written so, and `simple_number` gives what `numbers_after` would, sooner.
+    """
+    goes_on = rf"(?:{words.any_of(words.FAMILIAR)}|{words.ASIDES})(?![a-z])|{unit}"
+    return re.compile(
+        r" ?(?:([:=]|(?:is|was|of)\b) ?)?"
+        rf"((?:[1-9]\d{{0,2}}+|0(?=\.\d))(?:\.\d++)?+)(?: ?((?>{unit})))?+(?: \([hl]\))?"
+        rf"(?:\.?(?:\n|\Z)|\. |;|, (?!{goes_on})[a-z])"
+    )
+
+
+def simple_number(match: re.Match[str]) -> Number:
+    link, size, unit = match.groups()
+    return Number(match.start(2), match.end(2), float(size), unit, [link] if link else [])
 
 
 def numbers_after(
@@ -80,7 +99,7 @@ def numbers_after(
             before = []
         elif kind in ("word", "sign", "arrow"):
             word = "→" if kind == "arrow" else word.strip("'.") or word
-            if word in words.STOPS or word in words.OTHER_TESTS or word in exclude:
+            if word in _ENDS or word in exclude:
                 break
             if word == "\n":
                 # A value may sit under its name, but the next line of prose is about other things.

@@ -106,7 +106,7 @@ def is_reported(text: str, left: str, first: Number, estimated: bool) -> bool:
     could_be_time = first.size % 1 == 0 and not first.unit
     if could_be_time and first.before == ["at"] and first.size <= 24:
         return False
-    if DENOMINATOR.search(left[-14:]):
+    if left.endswith(("g ", "gram ", "mol ", "of ")) and DENOMINATOR.search(left[-14:]):
         return False
     if not CUE.search(left):
         return True

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from lib.errors import InputError
 from lib.notes.labs import context, people, support, words
 from lib.notes.labs.analytes import Analyte, Form, load_analytes
-from lib.notes.labs.clause import Number, numbers_after
+from lib.notes.labs.clause import Number, numbers_after, simple_number, simple_pattern
 from lib.notes.labs.panels import panel_after
 
+NAME_END = r"(?![^\W\d])(?!(?<=\d)\d)"
+SPECIMEN_OR_PERSON = words.initial_search(words.SPECIMENS | people.OTHERS, NAME_END)
 BETWEEN_NAMES = re.compile(r"(?:[ \t,/&|:()]|(?:and|to|his|her|the|an?|serum|levels?)\b){1,40}+")
 ABBREVIATION_DOT = re.compile(rf"\.(?=[ :=]{{0,2}}+(?!{words.LIST_ITEM.pattern})\d)")
 # A value may come first if nothing before it can own it, and nothing after the name qualifies it.
@@ -36,7 +38,7 @@ class _Test:
 
     def __init__(self, name: str, analyte: Analyte, form: Form):
         self.name, self.analyte, self.form = name, analyte, form
-        self.spellings = {unit: re.compile(words.unit_pattern(unit)) for unit in form.units}
+        self.spellings = [(unit, re.compile(words.unit_pattern(unit))) for unit in form.units]
         self.exclude = frozenset(map(words.lower_case, analyte.exclude))
         self.excluded = words.initial_search(self.exclude, "[ (-]{0,2}$")
         self.exclude_reach = max(map(len, self.exclude), default=0) + 5
@@ -45,6 +47,7 @@ class _Test:
         self.own_sites = words.initial_search(analyte.own_sites, r"\b")
         self.ambiguous = frozenset(map(words.lower_case, analyte.ambiguous))
         self.unlikely = frozenset(map(words.lower_case, analyte.unlikely))
+        self.doubtful = self.ambiguous | self.unlikely
 
     def is_meant(self, note: str, text: str, name: slice, number: Number) -> bool:
         """Whether a name that may have other meanings is this test's here."""
@@ -57,9 +60,15 @@ class _Test:
         return True
 
     def measure(self, text: str, number: Number, nearby_unit: str | None = None) -> Lab | None:
-        """The value, if it is plausible in its own unit, or else a neighbour's, or else bare."""
+        """The value, if it is plausible in its own unit, or else a neighbour's, or else bare.
+
+        Its offsets leave out the space that `read` puts before the text.
+        """
         written, size = text[number.start : number.end], number.size
-        units = self._spelt(number.unit or nearby_unit)
+        spelt = number.unit or nearby_unit
+        units = (
+            [unit for unit, pattern in self.spellings if pattern.fullmatch(spelt)] if spelt else []
+        )
         if number.unit is None:
             bare = [unit for unit, (low, high) in self.form.unitless.items() if low <= size <= high]
             if self.is_urea and (unit := context.unit_of_bare_urea(text, number)):
@@ -67,15 +76,12 @@ class _Test:
             units += bare or [self.analyte.unit]
         low, high = self.analyte.range
         for unit in units:
-            standard = float(f"{size * self.form.units.get(unit, 1):.6g}")
+            standard = size * self.form.units.get(unit, 1)
+            if standard != size or len(written) > 6:
+                standard = float(f"{standard:.6g}")
             if low <= standard <= high:
-                return Lab(number.start, number.end, self.name, written, unit, standard)
+                return Lab(number.start - 1, number.end - 1, self.name, written, unit, standard)
         return None
-
-    def _spelt(self, written: str | None) -> list[str]:
-        if written is None:
-            return []
-        return [unit for unit, pattern in self.spellings.items() if pattern.fullmatch(written)]
 
 
 # The tests that a heading names, in order. None is a test that the reader does not report.
@@ -105,14 +111,13 @@ class LabReader:
                 self._learn(form.synonyms, test)
                 if form is analyte:
                     self._learn(analyte.pairs, test, None)
-        name_end = r"(?![^\W\d])(?!(?<=\d)\d)"
-        names = rf"(?:{words.any_of(self._headings)}){name_end}"
-        self._name = words.initial_search(
-            [*self._headings, *words.PANELS, *words.SPECIMENS, *people.OTHERS], name_end
-        )
+        names = rf"(?:{words.any_of(self._headings)}){NAME_END}"
+        self._first_word = words.first_word_search([*self._headings, *words.PANELS])
+        self._name = words.initial_search([*self._headings, *words.PANELS], NAME_END)
         self._listed = re.compile(rf"({names})|(?:{words.any_of(words.OTHER_TESTS)})\b")
-        self._token = words.token_pattern(names, units)
-        unit = "|".join(map(words.unit_pattern, sorted(set(units))))
+        unit = words.any_unit(units)
+        self._token = words.token_pattern(names, unit)
+        self._simple = simple_pattern(unit)
         self._value_first = re.compile(
             rf"{BEFORE_FIRST_VALUE}(\d+(?:\.\d+)?) ?({unit}) (?:(?:of|for) )?(?:serum )?$"
         )
@@ -125,31 +130,45 @@ class LabReader:
         labs: list[Lab] = []
         specimens: list[int] = []
         persons: list[tuple[int, int]] = []
-        position = 0
-        while match := self._name.search(folded, position):
+        position = searched = 0
+        for gap in self._first_word.finditer(words.letters(folded)):
+            match = self._name.match(folded, gap.start())
+            if match is None or match.start() < position:
+                continue
             start, position = match.span(1)
             name = match[1].split()
-            found = []
-            if " ".join(name) in self._headings:
-                heading, last, position = self._heading(folded, match)
-                found = self._values(note, folded, heading, start, last, position)
-            elif name[0] in people.OTHERS:
-                persons.append((start, position))
-            elif name[0] not in words.SPECIMENS:
+            if heading := self._headings.get(" ".join(name)):
+                last = slice(start, position)
+                if not (simple := self._simple.match(folded, position)):
+                    heading, last, position = self._heading(folded, match)
+                    simple = (
+                        self._simple.match(folded, position) if position > match.end() else None
+                    )
+                found = self._values(note, folded, heading, start, last, position, simple)
+            else:
                 found = self._panel(folded, position, name[0])
-            if found and people.of_another_person(folded, persons, start):
+            if not found:
+                continue
+            reach = max(searched, start - context.SPECIMEN_REACH - 1)
+            for other in SPECIMEN_OR_PERSON.finditer(folded, reach, start):
+                if other[1] in people.OTHERS:
+                    persons.append(other.span(1))
+                else:
+                    specimens.append(other.start(1))
+            searched = position
+            if persons and people.of_another_person(folded, persons, start):
                 continue
             # A study may add a test that has the specimen in its name.
             if name[0] in words.SPECIMENS:
                 specimens.append(start)
-            elif specimens and found:
+            elif specimens:
                 specimen = context.other_specimen(folded, specimens, start, position)
                 if specimen and not _cannot_be_urine(specimen, start, found[0]):
                     continue
             # A number between two names belongs to the first that claims it.
-            if found and (not labs or found[0].start > labs[-1].start):
+            if not labs or found[0].start > labs[-1].start:
                 labs += found
-        return [Lab(lab.start - 1, lab.end - 1, *lab[2:]) for lab in labs]
+        return labs
 
     def _learn(self, synonyms: list[str], test: _Test, *others: None) -> None:
         for synonym in synonyms:
@@ -184,14 +203,24 @@ class LabReader:
         return list(filter(None, labs)) if all(labs) else []
 
     def _values(
-        self, note: str, text: str, heading: Heading, start: int, last: slice, end: int
+        self,
+        note: str,
+        text: str,
+        heading: Heading,
+        start: int,
+        last: slice,
+        end: int,
+        simple: re.Match[str] | None,
     ) -> list[Lab]:
         first = heading[0]
         assert first is not None
-        if words.VARIANT.match(text, end):
+        if simple and simple[1] not in first.exclude:
+            numbers = [simple_number(simple)]
+        elif words.VARIANT.match(text, end):
             return []
+        else:
+            numbers = numbers_after(text, end, self._token, len(heading) > 1, first.exclude)
         left = text[max(start - context.LOOK_BACK, 0) : start]
-        numbers = numbers_after(text, end, self._token, len(heading) > 1, first.exclude)
         # In "31 mg/dL BUN, 1.2 mg/dL creatinine", the number after a name is the next test's.
         if (not numbers or numbers[0].before[:1] in ([","], ["and"])) and DIGIT.search(left[-32:]):
             earlier = self._value_first.search(text, start - len(left), start)
@@ -222,8 +251,13 @@ class LabReader:
             value = text[numbers[0].start : numbers[0].end]
             if text[last] in test.unlikely or not _is_last_tests(text[start:end], value):
                 return []
-        if not test.is_meant(note, text, last, _best_supported(numbers)):
+        if text[last] in test.doubtful and not test.is_meant(
+            note, text, last, _best_supported(numbers)
+        ):
             return []
+        if len(numbers) == 1:
+            lab = test.measure(text, numbers[0])
+            return [lab] if lab else []
         return list(_series(text, test, numbers))
 
 

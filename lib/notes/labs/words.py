@@ -5,6 +5,7 @@ Every repeat in a pattern is bounded or possessive, which keeps reading linear i
 
 import re
 from collections.abc import Iterable
+from string import ascii_lowercase
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -31,6 +32,23 @@ def initial_search(phrases: Iterable[str], end: str = "") -> re.Pattern[str]:
     # Starting at the gap before a word lets the search skip most characters, and ranges of
     # letters are quicker to test than \W.
     return re.compile(rf"[^a-z0-9_µß-ӿ]({any_of(phrases)}){end}")
+
+
+_GAPS = bytes(code if chr(code) in ascii_lowercase else ord(" ") for code in range(256))
+
+
+def letters(text: str) -> bytes:
+    """The text with a space for every character but a to z."""
+    return text.encode("ascii", "replace").translate(_GAPS)
+
+
+def first_word_search(phrases: Iterable[str]) -> re.Pattern[bytes]:
+    """Finds, in `letters`, every gap that one of the phrases may follow.
+
+    With one kind of gap to look for, it takes half the time of `initial_search`.
+    """
+    first_words = {letters(phrase).decode().partition(" ")[0] for phrase in phrases}
+    return re.compile(f" (?:{_branches(first_words)})(?![a-z])".encode())
 
 
 # A number straight after one of these is the value of whatever the clause is about.
@@ -155,6 +173,8 @@ _MASK = rf"""
 """
 # A laboratory's site code, a citation or a range in square brackets, or a LOINC code.
 _CODE = r"\[\d{1,6}+(?:[.\d ]{0,6}+[,-][\d ,.-]{1,20}+)?\] | \d{3,5}-\d\b(?![.,]\d)"
+# The words that may open a date, a mask or a reference range.
+ASIDES = rf"{_MONTH}|pod|hd|x+|dd|mm|yy|yyyy|ref|reference|not|approx|vs"
 COLUMNS = re.compile(
     r"[\s:]{1,8}+date(?:[ \t/|]++(?:time|value|result|ref|reference|range|status|units?|flag)\b)"
     r"{1,8}+"
@@ -208,10 +228,12 @@ _SPELLINGS["umol"] = _SPELLINGS["µmol"]
 
 def lower_case(text: str) -> str:
     """Lower-case and unify look-alike characters, keeping every offset."""
-    # İ is the one character whose lower case is longer.
-    text = text.replace("\r\n", " \n")
-    for old, new in zip("İμ–—−\u00a0\u2009\u202f\r", "iµ---   \n", strict=True):
-        text = text.replace(old, new)
+    if "\r" in text:
+        text = text.replace("\r\n", " \n").replace("\r", "\n")
+    if not text.isascii():
+        # İ is the one character whose lower case is longer.
+        for old, new in zip("İμ–—−\u00a0\u2009\u202f", "iµ---   ", strict=True):
+            text = text.replace(old, new)
     return text.lower()
 
 
@@ -221,9 +243,13 @@ def unit_pattern(unit: str) -> str:
     return "".join(_SPELLINGS.get(part, re.escape(part)) for part in parts) + "(?![a-z])"
 
 
-def token_pattern(names: str, units: Iterable[str]) -> re.Pattern[str]:
+def any_unit(units: Iterable[str]) -> str:
+    """A pattern for the longest of some units."""
+    return "|".join(map(unit_pattern, sorted(set(units), key=lambda unit: (-len(unit), unit))))
+
+
+def token_pattern(names: str, unit: str) -> re.Pattern[str]:
     """Matches the next token, in a group named for its kind."""
-    unit = "|".join(unit_pattern(each) for each in sorted(set(units), key=len, reverse=True))
     return re.compile(
         rf"""[^\S\n]*+(?:
             (?!{_PLAIN})(?:
