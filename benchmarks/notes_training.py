@@ -56,9 +56,9 @@ def invent_notes(rng: np.random.Generator) -> list[str]:
 def epoch_seconds(model: NoteModel, network: Network, notes: list[Note], labels: Array) -> float:
     """CPU time for `notes`, after one step to warm up, scaled to a whole epoch."""
     trainer = model.make_trainer(network, np.random.default_rng(0))
-    trainer.epoch(notes[: model.batch_size], labels)
+    trainer.epoch(notes[: model.batch_size], labels[: model.batch_size])
     start = time.process_time()
-    trainer.epoch(notes, labels)
+    trainer.epoch(notes, labels[: len(notes)])
     return (time.process_time() - start) * NOTES / len(notes)
 
 

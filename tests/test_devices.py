@@ -49,7 +49,8 @@ class PretendGpu(TorchFunctionMode):
             return function(*args, **kwargs)
         if name == "backward":  # stay in this mode for a backward pass that is written in Python
             with self:
-                seed = (torch.ones_like(args[0]),)
+                given = kwargs.get("gradient")
+                seed = (torch.ones_like(args[0]) if given is None else given,)
                 return torch.autograd.graph._engine_run_backward(
                     args[:1], seed, False, False, (), allow_unreachable=True, accumulate_grad=True
                 )

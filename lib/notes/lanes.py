@@ -6,6 +6,7 @@ LLVM turns that into this processor's vector instructions. Nothing checks bounds
 of an array that is loaded or stored must be contiguous, and as long as `whole` says.
 """
 
+import ctypes
 import math
 import operator
 import weakref
@@ -79,7 +80,8 @@ def _memory(size: int) -> Array:
 def empty(*shape: int) -> Array:
     """A float32 array that starts on a cache line, so that no register straddles two."""
     memory = _memory(4 * int(math.prod(shape)) + CACHE_LINE)
-    return np.ndarray(shape, np.float32, memory, offset=-memory.ctypes.data % CACHE_LINE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))
+    return np.ndarray(shape, np.float32, memory, offset=-address % CACHE_LINE)
 
 
 def zeros(*shape: int) -> Array:

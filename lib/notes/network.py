@@ -1,13 +1,14 @@
 """The whole note network, and its training loop."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import expit
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from lib.base.adam import FlatAdam, denormals_flushed
 from lib.base.arrays import Array
@@ -35,11 +36,14 @@ class Network(nn.Module):
         return self.head.weight.device
 
     def pool(self, batch: Batch) -> Tensor:
-        return self.encoder(self.embedding(batch).final, batch)
+        table = self.embedding(batch).final
+        if len(table) != len(batch.words) + len(batch.values):  # compiled loops check no bounds
+            raise ValueError("The embedding must give one vector for each number in context.")
+        return self.encoder(table, batch)
 
     def log_odds(self, pooled: Tensor) -> Tensor:
         # The paper takes the softmax of (-z, z), whose log-odds are 2z.
-        return 2 * self.head(pooled)[:, 0]
+        return torch.addmv(self.head.bias, pooled, self.head.weight.flatten(), beta=2, alpha=2)
 
     def batches(
         self, notes: Sequence[Note], rows: Array | None = None
@@ -87,8 +91,11 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self.words = self.network.embedding.words.weight
-        others = [p for p in self.network.parameters() if p is not self.words]
-        self.optimiser = FlatAdam([[self.words], others], self.clip_norm)
+        self.by_rate: dict[float, list[Tensor]] = defaultdict(list)
+        for parameter in self.network.parameters():
+            rate = self.word_learning_rate if parameter is self.words else self.learning_rate
+            self.by_rate[rate].append(parameter)
+        self.optimiser = FlatAdam(self.by_rate.values(), self.clip_norm)
 
     @torch.no_grad()
     def _shrink_words(self) -> None:
@@ -99,22 +106,22 @@ class Trainer:
     @reusing_memory()
     def epoch(self, notes: Sequence[Note], labels: Array) -> float:
         """One pass in random order. Returns the mean loss."""
-        network, total, scale = self.network, 0.0, np.float32(1 / (1 - self.dropout))
-        order = self.rng.permutation(len(notes))
+        network, scale = self.network, np.float32(1 / (1 - self.dropout))
+        order, predicted = self.rng.permutation(len(notes)), np.empty(len(notes))
         for start in range(0, len(order), self.batch_size):
             step = order[start : start + self.batch_size]
             for rows, batch in network.batches(notes, step):
                 pooled = network.pool(batch)
                 kept = (self.rng.random(pooled.shape) >= self.dropout) * scale
                 log_odds = network.log_odds(pooled * torch.from_numpy(kept).to(pooled))
-                target = log_odds.new_tensor(labels[rows])
-                loss = binary_cross_entropy_with_logits(log_odds, target, reduction="sum")
-                loss.backward()
-                total += loss.item()
-            self.optimiser.step(self.word_learning_rate, self.learning_rate, rows=len(step))
+                predicted[rows] = log_odds.numpy(force=True)
+                # The cross-entropy's slope in the log-odds is the risk less the label.
+                slopes = expit(predicted[rows]) - labels[rows]
+                log_odds.backward(torch.from_numpy(slopes).to(log_odds))
+            self.optimiser.step(*self.by_rate, rows=len(step))
             if self.word_penalty:
                 self._shrink_words()
-        return total / len(notes)
+        return cross_entropy(predicted, labels) / len(notes)
 
     def run(
         self,

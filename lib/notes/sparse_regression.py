@@ -34,7 +34,7 @@ def fit_sparse(features: csr_array, labels: Array, fold: Array, lasso: bool = Fa
     features = csr_array(
         (features.data, features.indices.astype(np.int32), features.indptr.astype(np.int32)),
         features.shape,
-    )
+    ).sorted_indices()  # or every fit would sort them again
     tried = []
     for C in LASSO_PATH / np.sqrt(len(labels)) if lasso else RIDGE_PATH:
         held_out = np.empty(len(labels))

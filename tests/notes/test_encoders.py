@@ -83,6 +83,13 @@ def test_a_note_that_no_window_fits_is_refused():
         textcnn.TextCNN(4, 2, [3])(torch.ones(WORDS, 4), batch)
 
 
+@pytest.mark.parametrize("architecture", ["textcnn", "textlstm"])
+def test_a_number_with_no_vector_is_refused(architecture):
+    network = NoteModel(architecture, "basic").make_network(WORDS)
+    with pytest.raises(ValueError, match="one vector for each number"):
+        network.predict([Note(np.arange(9), np.array([4]), np.array([1.2]))])
+
+
 def test_parts_hold_each_note_once_and_bound_the_tokens():
     lengths = np.random.default_rng(0).integers(1, 3000, 256)
     parts = textlstm.similar_lengths(invent_notes(lengths))
