@@ -7,6 +7,7 @@ import pandas as pd
 
 from lib.data.checks import rarer_class, require_sound
 from lib.data.cohort import Cohort, Dataset
+from lib.data.people import TO_KEEP, people_in
 from lib.data.study import Notes, Section, Study, Variable
 from lib.data.suspects.notes import beyond_the_papers_networks
 from lib.privacy import MIN_PATIENTS
@@ -126,6 +127,9 @@ def _remarks(study: Study, section: Section, dataset: Dataset) -> list[str]:
         **{f"Accepted despite the {check} check": names for check, names in section.accept.items()},
     }
     remarks += [_listed(title, names) for title, names in lists.items() if names]
+    if not study.patient_level and (people := people_in(cohort)):
+        title = "Taken for people, so left out of `fit` and of tables by outcome"
+        remarks += [_listed(title, people), textwrap.indent(textwrap.fill(TO_KEEP, 96), "  ")]
     return [textwrap.indent(remark, "  ") for remark in remarks]
 
 

@@ -11,10 +11,10 @@ import pandas as pd
 
 from lib.base.arrays import Array
 from lib.data.cohort import Cohort
+from lib.data.people import looks_like_people
 from lib.data.study import Variable
 from lib.privacy import FEW, HIDDEN, MIN_PATIENTS, show_counts
 from lib.report.overlaps import hide_overlaps
-from lib.report.people import looks_like_people
 
 MEDIAN, MISSING = "median (quartiles)", "not recorded"
 FORMAT = "{:,.10g}"  # of counts and medians alike
@@ -227,7 +227,7 @@ def account_for_gaps(cohort: Cohort, patient_level: bool = False) -> pd.DataFram
     changed = cohort.set_missing
     columns = {**_columns(cohort), **flags}
     columns |= {name: empty for name in changed["variable"] if name not in columns}
-    rows = {}
+    rows: dict[str, list[int | str]] = {}
     for name, values in columns.items():
         if not (gaps := values.isna().sum()):
             continue

@@ -8,8 +8,8 @@ import pandas as pd
 
 from lib.data.cohort import Cohort
 from lib.data.entries import example_patients
+from lib.data.people import looks_like_people
 from lib.privacy import MIN_PATIENTS
-from lib.report.people import looks_like_people
 
 MADE_UP = ["Favourable", "Typical", "Unfavourable"]
 MOST_VARIABLES = 14  # as many as the paper's example patients have

@@ -68,7 +68,14 @@ def fit_model(
         _train(estimator, cohort, has_notes=source != "registry")
     variables = _variables_used(estimator, cohort)
     conflicts = Conflicts.learn(cohort.data, cohort.patients, variables) if variables else None
-    folder.write(out, estimator, make_card(name, work, cohort, variables, examples), conflicts)
+    card = make_card(name, work, cohort, variables, examples)
+    if tell and (unsaved := [column for column, wanted in card.filters if wanted is None]):
+        tell(
+            "Saved without its values, which are rare or seem to be ids or people, so `predict` "
+            f"cannot apply it: `include` for {', '.join(unsaved)}. If they are only taken for "
+            "people, give the column a `label` that ends in 'type'."
+        )
+    folder.write(out, estimator, card, conflicts)
     return load_model(out)
 
 

@@ -11,13 +11,13 @@ import pandas as pd
 from lib.base.arrays import Array
 from lib.data.filters import among, passes
 from lib.data.names import mask_names
+from lib.data.people import looks_like_people
 from lib.data.selection import Selection, read_whole, select
 from lib.data.study import Filter, Notes, Registry, Study, Variable, variable_named
 from lib.data.suspects.names import named_like_id
 from lib.data.table import Table, column_key
 from lib.data.variables import labelled
 from lib.privacy import MIN_PATIENTS
-from lib.report.people import looks_like_people
 from lib.saved.card import Card, SavedFilters
 from lib.saved.findings import Findings, some_ids
 
@@ -47,18 +47,18 @@ class FilterSaver:
         labels = labelled(wanted.values, variable)
         if private:
             labels = self._common(name, labels, variable)
-            if not labels or self._are_people(name, labels):
+            if not labels or self._are_people(name, labels, variable):
                 return None
         codes = [
             code for code, label in (variable.codes or {}).items() if among([label], labels)[0]
         ]
         return Filter(values=list(dict.fromkeys([*labels, *codes])))
 
-    def _are_people(self, name: str, labels: list[str]) -> bool:
+    def _are_people(self, name: str, labels: list[str], variable: Variable) -> bool:
         masked = mask_names(pd.Series(labels), self.study.names).tolist()
         # A rare surname is known by the values that the filter leaves out.
         others = read_whole(self.section.path, self.section, external=False).column(name).values
-        columns = [Variable.model_construct(levels=each) for each in (labels, list(others))]
+        columns = [variable.model_copy(update={"levels": each}) for each in (labels, list(others))]
         return masked != labels or any(looks_like_people(name, each) for each in columns)
 
     def _common(self, name: str, labels: list[str], variable: Variable) -> list[str]:

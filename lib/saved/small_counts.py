@@ -10,11 +10,10 @@ from lib.base.arrays import Array
 from lib.base.sources import sources_of
 from lib.data.checks import rarer_class
 from lib.data.cohort import Cohort, Dataset
+from lib.data.people import TO_KEEP, people_in
 from lib.data.remainder import SET_ASIDE, gives_away, without_few_unscored
-from lib.data.values import column_key
 from lib.errors import InputError
 from lib.privacy import MIN_PATIENTS
-from lib.report.people import names_people
 
 
 def without_small_counts(dataset: Dataset, linked: bool, tell: Callable[[str], None]) -> Cohort:
@@ -51,17 +50,8 @@ def without_small_counts(dataset: Dataset, linked: bool, tell: Callable[[str], N
 
 def _without_people(cohort: Cohort, tell: Callable[[str], None]) -> Cohort:
     """A surgeon's weight in the model would set a name beside a rate of death."""
-    asked = set(map(column_key, cohort.subgroups.columns))
-    people = [
-        name
-        for name, each in cohort.variables.items()
-        if each.type == "category" and column_key(name) not in asked and names_people(name, each)
-    ]
-    if people:
-        tell(
-            f"Left out, as the model would rank people by outcome: {', '.join(people)}. "
-            "To keep a column, list it under `subgroups`."
-        )
+    if people := people_in(cohort):
+        tell(f"Left out, as the model would rank people by outcome: {', '.join(people)}. {TO_KEEP}")
     variables = {name: each for name, each in cohort.variables.items() if name not in people}
     return replace(cohort, data=cohort.data.drop(columns=people), variables=variables)
 

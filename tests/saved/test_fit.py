@@ -7,6 +7,8 @@ import pytest
 
 from lib.data.read import read_table
 from lib.data.selection import read_outcomes
+from lib.data.study import load_study
+from lib.data.summary import summarise
 from lib.errors import InputError
 from lib.saved import folder
 from lib.saved.fit import fit_model
@@ -219,3 +221,14 @@ def test_a_private_model_ranks_no_surgeon_unless_the_study_asks(fit, patients, t
     assert not any(b"Okonkwo" in path.read_bytes() for path in (tmp_path / "model").iterdir())
     asked = {"subgroups": ["surgeon"]}
     assert "surgeon" in fit("spline-lr", table=table, registry=asked).card.variables
+
+
+@pytest.mark.parametrize("values", [["Haverstock", "Oyelaran", "Brzezicki"], ["JS", "KLB", "MC"]])
+def test_check_and_fit_name_people_under_a_neutral_heading(fit, patients, tmp_path, values):
+    table = patients.assign(v12=np.resize(values, len(patients)))
+    with pytest.warns(UserWarning, match="by outcome: v12. To keep a column"):
+        assert "v12" not in fit("spline-lr", table=table).card.variables
+    checked = " ".join(summarise(load_study(tmp_path / "study.yml")).split())
+    assert "by outcome: v12. To keep a column" in checked
+    labelled = {"variables": {"v12": {"label": "Cannula type"}, "icu_hours": {"timing": "after"}}}
+    assert "v12" in fit("spline-lr", table=table, registry=labelled).card.variables

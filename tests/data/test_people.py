@@ -1,7 +1,7 @@
 import pytest
 
+from lib.data.people import looks_like_people
 from lib.data.study import Variable
-from lib.report.people import looks_like_people
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,25 @@ from lib.report.people import looks_like_people
         ("x", ["moorjani", "catarino", "jenkins", "nashef"], True),
         ("x", ["Tanaka", "Sato"], True),
         ("x", ["O'Brien", "de Vries", "Müller"], True),
+        ("x", ["Haverstock", "Oyelaran", "Brzezicki"], True),
+        ("case_lead", ["HAVERSTOCK", "OYELARAN", "(rare values)"], True),
+        ("mentor", ["haverstock", "oyelaran", "thatcher"], True),
+        ("v12", ["js", "kb"], True),
+        ("v12", ["J.S.", "M.R.", "K.L.B."], True),
+        ("Chirurg", ["A", "B"], True),
+        ("booking", ["Smith", "Haverstock"], True),
+        ("operation", ["J. Ash", "K. Birch"], True),
+        ("x", ["Bioprosthetic", "Mechanical", "Homograft"], False),
+        ("x", ["CCU", "CSRU", "MICU", "SICU"], False),
+        ("x", ["AS", "AR", "MS", "MR"], False),
+        ("x", ["I21.0", "I25.1", "1", "2"], False),
+        ("x", ["HFrEF", "HFpEF"], False),
+        ("redcap_event_name", ["preop_arm_1", "pod3_arm_1"], False),
+        ("prosthesis_name", ["Perimount", "Trifecta", "Inspiris"], False),
+        ("ethnicity", ["Yoruba", "Igbo", "Hausa"], False),
+        ("pacing", ["AAI", "VVI", "DDD"], False),
+        ("sedation", ["Dexmedetomidine", "Propofol"], False),
+        ("Dringlichkeit", ["elektiv", "dringlich", "Notfall"], False),
         ("unit_lead", ["Okafor"], True),
         ("x", ["White", "Black", "Asian", "Other"], False),
         ("x", ["Good", "Fair", "Poor"], False),
@@ -41,3 +60,10 @@ def test_people_are_known_by_the_heading_or_the_levels(name, levels, expected):
 
 def test_a_label_may_name_the_role():
     assert looks_like_people("v12", Variable(label="Consultant in charge"))
+
+
+def test_a_label_or_a_unit_may_say_that_it_is_no_person():
+    levels = ["Evolut", "Acurate", "Navitor"]
+    assert looks_like_people("thv", Variable(levels=levels))
+    assert not looks_like_people("thv", Variable(levels=levels, label="THV type"))
+    assert not looks_like_people("sbp", Variable(label="Pressure (ambulance team)", unit="mmHg"))
