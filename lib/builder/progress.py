@@ -17,7 +17,9 @@ _FITTING_CELL = 40  # takes about as long as this many others
 
 
 def _weight(cell: NotebookNode) -> int:
-    return (cell.cell_type == "code") * (_FITTING_CELL if _FITS.search(cell.source) else 1)
+    """In ordinary cells. One that is far from the usual has a `cost` in its metadata."""
+    usual = _FITTING_CELL if _FITS.search(cell.source) else 1
+    return cell.metadata.get("cost", usual) if cell.cell_type == "code" else 0
 
 
 class ChapterProgress:
