@@ -105,13 +105,12 @@ class _TfidfRegression(_Regression):
     def _terms(self, text: str) -> Sequence[str]:
         raise NotImplementedError
 
-    def _learn_terms(self, texts: list[str], groups: Array, min_count: int) -> csr_array:
-        """Returns the training notes' features."""
-        notes = [self._terms(text) for text in texts]
+    def _learn_terms(self, notes: list[Sequence[str]], groups: Array, min_count: int) -> csr_array:
+        """From each training note's terms. Returns their features."""
         vocabulary = common_words(notes, groups, min_count, self.min_patients)
         self.learned_.update(vocabulary=vocabulary, idf=np.zeros(0))
         if not vocabulary:
-            return self._features(texts)
+            return csr_array((len(notes), 0))
         vectoriser = TfidfVectorizer(analyzer=list, vocabulary=vocabulary, sublinear_tf=True)
         features = vectoriser.fit_transform(notes)
         self.learned_["idf"] = vectoriser.idf_
@@ -140,7 +139,7 @@ class TfidfRegression(_TfidfRegression):
         return tokenise(text, self.max_tokens).words
 
     def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
-        features = self._learn_terms(texts, groups, self.min_count)
+        features = self._learn_terms(list(map(self._terms, texts)), groups, self.min_count)
         held = hold_out(target, number_groups(groups), VALIDATION_SHARE)
 
         def validation_loss(C: float) -> float:
@@ -169,9 +168,9 @@ class TunedTfidfRegression(_TfidfRegression):
 
     def _learn(self, texts: list[str], target: Array, groups: Array) -> None:
         fold = assign_folds(target, number_groups(groups), self.folds, self.random_state)
-        tried = []
+        notes, tried = list(map(self._terms, texts)), []
         for min_count in (1, 2) if self.min_patients == 1 else (1,):
-            fit = fit_sparse(self._learn_terms(texts, groups, min_count), target, fold)
+            fit = fit_sparse(self._learn_terms(notes, groups, min_count), target, fold)
             learned = self.learned_ | {"weights": fit.weights, "intercept": fit.intercept}
             tried.append((cross_entropy(fit.held_out, target), min_count, learned))
         self.learned_ = min(tried)[-1]

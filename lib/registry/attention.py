@@ -3,12 +3,13 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, silu, softplus
+from torch.nn.functional import embedding, embedding_bag, silu, softplus
 
 from lib.base.arrays import Array
 from lib.registry.frozen import locate
 
 _SCORE_LIMIT = 6.0  # keeps exp(score) in range without a pass over each row for its maximum
+_WIDE = 256  # columns of a table, from which it pays a CPU to pass over a mixture's zeros
 
 
 class KnotCoder:
@@ -35,6 +36,16 @@ class KnotCoder:
         mixture = position.new_zeros(len(position), len(self.owner) + 1)
         mixture.scatter_(1, left + 1, share).scatter_(1, left, keep.float() - share)
         return mixture[:, :-1]
+
+
+def _product(mixture: Tensor, table: Tensor) -> Tensor:
+    """`mixture @ table`, for a mixture that needs no gradient."""
+    if table.shape[1] < _WIDE or table.device.type != "cpu":
+        return mixture @ table
+    rows, tokens = mixture.nonzero(as_tuple=True)
+    starts = torch.searchsorted(rows.contiguous(), torch.arange(len(mixture)))
+    shares = mixture[rows, tokens]
+    return embedding_bag(tokens, table, starts, mode="sum", per_sample_weights=shares)
 
 
 class AttentionPool(nn.Module):
@@ -94,7 +105,7 @@ class AttentionPool(nn.Module):
         weight, value, evidence = self.tables()
         values = weight[..., None] * value[:, None]  # (tokens, outcomes, heads, width of a head)
         if mixture.ndim == 2:
-            pooled = (mixture @ values.flatten(1)).view(-1, *values.shape[1:])
+            pooled = _product(mixture, values.flatten(1)).view(-1, *values.shape[1:])
             sums = mixture @ torch.cat([evidence, weight.flatten(1)], dim=1)
             amount, total = sums[:, :1, None], sums[:, 1:].view(pooled.shape[:3])
         else:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 
 from lib.registry.attention import AttentionPool, KnotCoder
@@ -24,10 +25,16 @@ def test_attention_sums_to_one_over_the_variables_that_are_seen():
     assert not weights[:, 2].any()
 
 
-def test_rows_of_each_outcomes_own_are_pooled_as_if_asked_about_every_outcome():
+@pytest.mark.parametrize("width", [8, 128])  # a wide table's product passes over the zeros
+def test_rows_of_each_outcomes_own_are_pooled_as_if_asked_about_every_outcome(width):
     torch.manual_seed(0)
     tokens = KnotCoder(KNOTS, KNOTS)
-    pool = AttentionPool(tokens, outcomes=3, width=8, heads=2, spread=1)
-    mixtures = torch.rand(3, 5, len(tokens.owner))
+    pool = AttentionPool(tokens, outcomes=3, width=width, heads=2, spread=1).double()
+    mixtures = torch.randn(3, 5, len(tokens.owner)).relu().double()
+    mixtures[:, [0, 2, 4]] *= torch.eye(3)[..., None]  # some rows have no token
     expected = torch.stack([pool(mixture)[:, k] for k, mixture in enumerate(mixtures)], dim=1)
-    torch.testing.assert_close(pool(mixtures), expected)
+    weights, slopes = list(pool.parameters()), torch.randn_like(expected)
+    ours, theirs = (
+        [out, *torch.autograd.grad(out, weights, slopes)] for out in (pool(mixtures), expected)
+    )
+    torch.testing.assert_close(ours, theirs)
