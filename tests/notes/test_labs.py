@@ -143,8 +143,20 @@ def test_simple_clauses_read_as_they_do_token_by_token():
         ["Cr", "Hb", "EF", "BUN/Cr"],
         ["", " ", ": ", " is ", " of"],
         ["1.2", "12", "05", "2019"],
-        ["", "%", " mg/dL", " g (L)"],
-        ["", ".", "... 9", ", 9", ", Na 9", ", now 9", ", May 3 was 9", ", g/dL", "\n9", " rise"],
+        ["", "%", " mg/dL", " g (L)", "% by echo", "% vs", " g in urine"],
+        [
+            "",
+            ".",
+            "... 9",
+            ". 9",
+            ", 9",
+            ", Na 9",
+            ", now 9",
+            ", May 3 was 9",
+            ", g/dL",
+            "\n9",
+            " rise",
+        ],
     ):
         assert READER.read("".join(parts)) == slow.read("".join(parts))
 

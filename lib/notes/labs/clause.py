@@ -38,11 +38,16 @@ def simple_pattern(unit: str) -> re.Pattern[str]:
 
     Most results are written so, and `simple_number` gives what `numbers_after` would, sooner.
     """
+    number = r"(?:[1-9]\d{0,2}+|0(?=\.\d))(?:\.\d++)?+"
+    # Words may follow a unit, as in "55% by echo".
+    remark = (
+        rf"(?= [a-z])(?!{words.CHANGE_AFTER.pattern}|{words.SPECIMEN_AFTER.pattern})"
+        rf"(?: (?!(?:{words.ASIDES})\b)[a-z]++){{1,6}}+"
+    )
     goes_on = rf"(?:{words.any_of(words.FAMILIAR)}|{words.ASIDES})(?![a-z])|{unit}"
     return re.compile(
-        r" ?(?:([:=]|(?:is|was|of)\b) ?)?"
-        rf"((?:[1-9]\d{{0,2}}+|0(?=\.\d))(?:\.\d++)?+)(?: ?((?>{unit})))?+(?: \([hl]\))?"
-        rf"(?:\.?(?:\n|\Z)|\. |;|, (?!{goes_on})[a-z])"
+        rf" ?(?:([:=]|(?:is|was|of)\b) ?)?({number})(?: ?((?>{unit}))(?:{remark})?)?+"
+        rf"(?: \([hl]\))?(?:\.?(?:\n|\Z)|\. |;|, (?!{goes_on})[a-z])"
     )
 
 

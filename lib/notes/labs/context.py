@@ -5,7 +5,7 @@ Each function looks back a fixed distance, which keeps reading linear in the tex
 
 import re
 
-from lib.notes.labs import words
+from lib.notes.labs import statement, words
 from lib.notes.labs.clause import Number
 
 LOOK_BACK = 60
@@ -14,13 +14,6 @@ SENTENCE_END = re.compile(r"[.!?](?!\d)|\n")
 
 OR_BEYOND = re.compile(r"%? or (?:less|more|lower|higher|greater|above|below)")
 # These are searched for in the few words before a name.
-RULE = re.compile(
-    r"\b(?:if|unless|until|goal|target|threshold|trigger|keep|maintain|aim|aiming|transfuse to"
-    r"|(?:normal|reference) (?:range|values?) (?:of|for)|limit of normal|expect(?:ed)?|anticipated?"
-    r"|predicted|should|mean|median|women|men|adults"
-    r"|(?:cord|salvaged|saver|circuit|prime)(?: blood)?)"
-    r"(?: (?:of|for|is|a|an|the|his|her|their|serum|patient's|repeat))*:? $"
-)
 CONDITION = re.compile(
     r"\b(?:if|unless|until|when|for|goal|target|keep|maintain|hold|transfuse|call|avoid|patients"
     r"|contraindicated|criteri(?:a|on)|defined|consider|notify|requires?|eligible|indicated"
@@ -30,16 +23,10 @@ CHANGE = re.compile(
     rf"(?:\b(?:{words.any_of(words.CHANGE_NOUNS)}) (?:in|of)(?: (?:the|his|her|serum|lv))*"
     r" |\bdelta[ -]|[δ∆] ?)$"
 )
-HYPOTHETICAL = re.compile(r"\b(?:if|unless|assuming|patients with|those with)\b[^,.;:()\n-]*$")
-# A plan may give its reason, which is a result: "will transfuse for Hb 6.8".
-INTENDED = re.compile(
-    r"\b(?:will|hop(?:e|ing)|once|provided)"
-    r"(?: (?!(?:for|given|as|since|because|with|to (?:his|her)|of|and|again|daily)\b)[a-z]++)*+ $"
-)
 WITHDRAWN = re.compile(
     r"[a-z/% ,(-]{0,40}?\b(?:wrong patient|in error|lab error|erroneous|spurious|disregard)"
 )
-TEXTBOOK = re.compile(r"(?<!his )(?<!her )\bnormal $")
+TEXTBOOK = re.compile(r"(?<!his )(?<!her )\bnormal (?:(?:range|values?) (?:of|for) )?$")
 ORDER = re.compile(r"\b(?:check|recheck|repeat|monitor|next) $")
 DERIVED = re.compile(
     r"\b(?:e?gfr(?:cr)?|crcl|filtration rate|clearance|ckd.?epi|mdrd|cockcroft|ratio|excretion)"
@@ -47,16 +34,10 @@ DERIVED = re.compile(
 )
 DENOMINATOR = re.compile(r"(?:/|\bper )(?:m?g|gram|m?mol)(?: of)? $")
 NUMERATOR = re.compile(r"(?<![/\w])[a-z]{2,}/$")
-# One search for a word of any rule above spares most names the rest.
-CUE = words.initial_search(
-    words.CHANGE_NOUNS
-    | words.word_set(
-        """if unless until goal target threshold trigger keep maintain aim transfuse normal
-        reference delta δ ∆ gfr egfr filtration clearance ckd mdrd cockcroft ratio excretion
-        crcl check recheck repeat monitor next expect anticipate predicted should cord salvaged
-        saver circuit prime assuming patients those mean median women men adults will hop once
-        provided"""
-    )
+# A sentence with no word of the rules above is spared their searches.
+CUES = words.CHANGE_NOUNS | words.word_set(
+    """normal δ ∆ gfr egfr gfrcr egfrcr filtration clearance ckd ckdepi mdrd cockcroft ratio
+    excretion crcl check recheck repeat monitor next"""
 )
 
 _SPECIMEN = words.any_of(words.SPECIMENS)
@@ -92,7 +73,7 @@ CREATININE = re.compile(
 WRAPPED_RESULTS = re.compile(r"[a-z]-[\w.<>*]++ *+\n")
 
 
-def is_reported(text: str, left: str, first: Number, estimated: bool) -> bool:
+def is_reported(text: str, start: int, left: str, first: Number, estimated: bool) -> bool:
     """Whether a name's first number is a result, and not a threshold, a change or a quotient.
 
     What is `estimated` is often reported as a bound. What a laboratory measures seldom is, so
@@ -108,10 +89,11 @@ def is_reported(text: str, left: str, first: Number, estimated: bool) -> bool:
         return False
     if left.endswith(("g ", "gram ", "mol ", "of ")) and DENOMINATOR.search(left[-14:]):
         return False
-    if not CUE.search(left):
-        return True
-    if any(rule.search(left) for rule in (RULE, HYPOTHETICAL, INTENDED)):
+    sentence = statement.sentence_before(text, start)
+    if not statement.is_report(text, sentence, first):
         return False
+    if CUES.isdisjoint(sentence):
+        return True
     if first.before == ["is"] and TEXTBOOK.search(left):
         return False
     # "Repeat Cr 1400" gives a time.

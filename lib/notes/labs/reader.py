@@ -11,7 +11,7 @@ from lib.notes.labs.clause import Number, numbers_after, simple_number, simple_p
 from lib.notes.labs.panels import panel_after
 
 NAME_END = r"(?![^\W\d])(?!(?<=\d)\d)"
-SPECIMEN_OR_PERSON = words.initial_search(words.SPECIMENS | people.OTHERS, NAME_END)
+SPECIMEN_OR_PERSON = words.first_word_search(words.SPECIMENS | people.OTHERS)
 BETWEEN_NAMES = re.compile(r"(?:[ \t,/&|:()]|(?:and|to|his|her|the|an?|serum|levels?)\b){1,40}+")
 ABBREVIATION_DOT = re.compile(rf"\.(?=[ :=]{{0,2}}+(?!{words.LIST_ITEM.pattern})\d)")
 # A value may come first if nothing before it can own it, and nothing after the name qualifies it.
@@ -41,6 +41,7 @@ class _Test:
         self.spellings = [(unit, re.compile(words.unit_pattern(unit))) for unit in form.units]
         self.exclude = frozenset(map(words.lower_case, analyte.exclude))
         self.excluded = words.initial_search(self.exclude, "[ (-]{0,2}$")
+        self.exclude_ends = tuple(each.rstrip(" (-")[-2:] for each in self.exclude)
         self.exclude_reach = max(map(len, self.exclude), default=0) + 5
         self.is_urea = "urea" in form.synonyms and {"mg/dL", "mmol/L"} <= set(form.units)
         self.other_sites = words.initial_search(analyte.other_sites, r"\b")
@@ -48,6 +49,11 @@ class _Test:
         self.ambiguous = frozenset(map(words.lower_case, analyte.ambiguous))
         self.unlikely = frozenset(map(words.lower_case, analyte.unlikely))
         self.doubtful = self.ambiguous | self.unlikely
+
+    def is_excluded(self, left: str) -> bool:
+        """Whether the words just before the name make it another test's."""
+        may_be = left.rstrip(" (-\n").endswith(self.exclude_ends)
+        return may_be and bool(self.excluded.search(left[-self.exclude_reach :]))
 
     def is_meant(self, note: str, text: str, name: slice, number: Number) -> bool:
         """Whether a name that may have other meanings is this test's here."""
@@ -131,9 +137,10 @@ class LabReader:
         specimens: list[int] = []
         persons: list[tuple[int, int]] = []
         position = searched = 0
-        for gap in self._first_word.finditer(words.letters(folded)):
-            match = self._name.match(folded, gap.start())
-            if match is None or match.start() < position:
+        letters = words.letters(folded)
+        for gap in self._first_word.finditer(letters):
+            at = gap.start()
+            if at < position or not (match := self._name.match(folded, at)):
                 continue
             start, position = match.span(1)
             name = match[1].split()
@@ -150,11 +157,12 @@ class LabReader:
             if not found:
                 continue
             reach = max(searched, start - context.SPECIMEN_REACH - 1)
-            for other in SPECIMEN_OR_PERSON.finditer(folded, reach, start):
-                if other[1] in people.OTHERS:
-                    persons.append(other.span(1))
+            for other in SPECIMEN_OR_PERSON.finditer(letters, reach, start):
+                begins, ends = other.start() + 1, other.end()
+                if folded[begins:ends] in people.OTHERS:
+                    persons.append((begins, ends))
                 else:
-                    specimens.append(other.start(1))
+                    specimens.append(begins)
             searched = position
             if persons and people.of_another_person(folded, persons, start):
                 continue
@@ -229,8 +237,8 @@ class LabReader:
                 numbers[0].unit = earlier[2]
         if (
             not numbers
-            or first.excluded.search(left[-first.exclude_reach :])
-            or not context.is_reported(text, left, numbers[0], first.analyte.unit == "%")
+            or first.is_excluded(left)
+            or not context.is_reported(text, start, left, numbers[0], first.analyte.unit == "%")
         ):
             return []
         if first.analyte.other_sites and context.of_another_site(
