@@ -106,11 +106,12 @@ class Page:
         figure, picture = plt.gcf(), io.BytesIO()
         if self._mock or invented:
             figure.text(1, -0.005, MOCK_MARK, ha="right", va="top", size=7, color=GREY)
-        box = _settled_box(figure)
-        figure.savefig(picture, format="png", dpi=300, bbox_inches=box, facecolor="white")
-        if path := self._path("figures", f"{name}.png"):
-            path.write_bytes(picture.getvalue())
-            figure.savefig(path.with_suffix(".svg"), bbox_inches=box, metadata={"Date": None})
+        with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+            box = _settled_box(figure)
+            figure.savefig(picture, format="png", dpi=300, bbox_inches=box, facecolor="white")
+            if path := self._path("figures", f"{name}.png"):
+                path.write_bytes(picture.getvalue())
+                figure.savefig(path.with_suffix(".svg"), bbox_inches=box, metadata={"Date": None})
         plt.close("all")
 
         def image(source: str) -> str:
@@ -135,8 +136,11 @@ class Page:
 
 def _settled_box(figure: Any) -> Any:
     """Lay the figure out once for all its files, and give the box around all that it shows."""
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+    # With any engine, even the one called "none", `savefig` draws everything twice. None stands
+    # for the default engine, which the caller has switched off.
+    figure.set_layout_engine(None)
     return figure.get_tightbbox().padded(0.08)
 
 

@@ -1,11 +1,12 @@
 """One look for every figure, and one colour for each model."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
+import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 # From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
@@ -59,6 +60,7 @@ def use_style() -> None:
         "figure.constrained_layout.use": True,
         "axes.spines.top": False,
         "axes.spines.right": False,
+        "axes.titley": 1,  # or every tick is measured again to place a title, at each drawing
         "grid.color": "#ececec",
         "legend.frameon": False,
         "text.parse_math": False,  # a column's name may hold dollar signs
@@ -69,6 +71,20 @@ def use_style() -> None:
     )
 
 
+def heatmap(table: pd.DataFrame, axes: Axes, **look: Any) -> None:
+    """Seaborn's, with a number in each cell, for one panel of several.
+
+    The figure is hidden meanwhile, or seaborn would draw it all again for each panel.
+    """
+    figures = [axes.figure, axes.figure.figure]  # they differ in a subfigure
+    for figure in figures:
+        figure.set_visible(False)
+    numbers = {"size": 8, "in_layout": False}
+    sns.heatmap(table, ax=axes, annot=True, annot_kws=numbers, cbar=False, **look)
+    for figure in figures:
+        figure.set_visible(True)
+
+
 def log_axis(
     axes: Axes, which: Literal["x", "y"], percent: bool = False, fine: bool = False
 ) -> None:
@@ -77,4 +93,4 @@ def log_axis(
     axis = axes.xaxis if which == "x" else axes.yaxis
     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if fine else (1, 3)))
     axis.set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:g}%" if percent else f"{v:,g}"))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())  # the style shows none, and each is slow to make
