@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+from scipy.special import ndtr, stdtr, stdtrit
 
 from lib.base.arrays import Array
 from lib.stats import Z_95
@@ -52,7 +53,8 @@ def student_t_test(first: ArrayLike, second: ArrayLike) -> float:
     if min(len(first), len(second)) < 2:
         return np.nan
     with warnings.catch_warnings(action="ignore"):  # figures that never vary give NaN
-        return float(stats.ttest_ind(first, second).pvalue)
+        summaries = [(each.mean(), each.std(ddof=1), len(each)) for each in (first, second)]
+        return float(stats.ttest_ind_from_stats(*summaries[0], *summaries[1]).pvalue)
 
 
 def corrected_t_test(
@@ -67,14 +69,14 @@ def corrected_t_test(
     mean, error, freedom = _corrected(gaps, test_share)
     t = _ratio(mean, error)
     if _is_two_sided(alternative):
-        return float(2 * stats.t.sf(abs(t), freedom))
-    return float(stats.t.sf(t, freedom))
+        return float(2 * stdtr(freedom, -abs(t)))
+    return float(stdtr(freedom, -t))
 
 
 def corrected_interval(values: ArrayLike, test_share: float) -> pd.Series:
     """A mean over splits, with the 95% interval that matches `corrected_t_test`."""
     mean, error, freedom = _corrected(values, test_share)
-    margin = stats.t.ppf(0.975, freedom) * error
+    margin = stdtrit(freedom, 0.975) * error
     return pd.Series({"mean": mean, "lower": mean - margin, "upper": mean + margin})
 
 
@@ -101,7 +103,7 @@ def paired_test(gap: float, first: pd.Series, second: pd.Series) -> pd.Series:
             "gap": gap,
             "lower": gap - Z_95 * error,
             "upper": gap + Z_95 * error,
-            "p_value": 2 * stats.norm.sf(abs(_ratio(gap, error))),
+            "p_value": 2 * ndtr(-abs(_ratio(gap, error))),
         }
     )
 
@@ -148,6 +150,8 @@ def _ratio(gap: float, error: float) -> float:
 def _corrected(values: ArrayLike, test_share: float) -> tuple[float, float, int]:
     if not 0 <= test_share < 1:
         raise ValueError(f"`test_share` must lie between 0 and 1, not {test_share}.")
-    known = pd.Series(_known(values))
-    variance = known.var() * (1 / max(len(known), 1) + test_share / (1 - test_share))
+    known = _known(values)
+    if len(known) < 2:
+        return known[0] if len(known) else np.nan, np.nan, 0
+    variance = known.var(ddof=1) * (1 / len(known) + test_share / (1 - test_share))
     return known.mean(), np.sqrt(variance), len(known) - 1

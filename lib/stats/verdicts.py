@@ -51,7 +51,8 @@ class _Test(NamedTuple):
 
 def events_in(rows: pd.DataFrame) -> int:
     """The distinct patients with the outcome, or without it: whichever are fewer."""
-    return min(rows.loc[rows["label"] == label, "patient"].nunique() for label in (0, 1))
+    patients, labels = rows["patient"].array, rows["label"].to_numpy()
+    return min(len(patients[labels == label].unique()) for label in (0, 1))
 
 
 def on_shared_patients(rows: pd.DataFrame) -> pd.DataFrame:
