@@ -1,12 +1,11 @@
 """`riskbook build`: check the study, execute the chapters, render them and publish the result."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict
 from html import escape
 from importlib.metadata import version
@@ -14,19 +13,21 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from nbformat import NotebookNode
 
 from lib.builder.chapters import execute_all
 from lib.builder.contents import contents
 from lib.builder.first_page import write_summaries
 from lib.builder.folder import OutputFolder
-from lib.builder.notebooks import collector_as_here, write_download, write_page
-from lib.builder.reuse import Shelf, file_digest, files_of
+from lib.builder.notebooks import Said, write_download, write_page, write_prose
+from lib.builder.render import Renderer
+from lib.builder.reuse import Shelf, code_of, file_digest, files_of
 from lib.data.checks import require_sound
-from lib.errors import BuildError, InputError
+from lib.errors import InputError
 from lib.experiments.cluster import connect
 from lib.experiments.fingerprint import versions
 from lib.paths import SOURCES
-from lib.workspace import FEATURES, Workspace
+from lib.workspace import FEATURES, Workspace, sharing_cohorts
 
 _EDITABLE = ("_config.yml", "_toc.yml", "book", "notebooks")
 
@@ -64,20 +65,26 @@ def build(
     toc, chapters = contents(source, _checked_features(work, shelf), chosen)
     record = _record(work, parameters)
     folder = OutputFolder(out or Path("build", f"{work.study.name}-{work.profile.name}"))
-    with folder.claimed():
-        pages = folder.stage / "pages"
+    pages = folder.stage / "pages"
+    with folder.claimed(), closing(Renderer(pages)) as renderer:
         shutil.copytree(source / "book", pages / "book")
         (pages / "notebooks").mkdir()
-        executed, seconds = execute_all(chapters, shelf, folder.stage / "running", parameters)
-        said = {}
+        _configure(source, pages, toc, work.provenance())
+        said = _write_drafts(chapters, shelf, pages)
+        if 0 < len(said) < len(chapters):
+            renderer.draft()
+        with sharing_cohorts({name: shelf.entry(name) for name in ("registry", "notes")}):
+            executed, seconds = execute_all(chapters, shelf, folder.stage / "running", parameters)
+        renderer.wait_for_draft()
+        new = {n: pages / f"{n}.ipynb" for n in chapters if n in seconds or n not in said}
         for name, notebook in chapters.items():
-            said[name] = write_page(notebook, executed[name].notebook, pages / f"{name}.ipynb")
+            if name in new:
+                said[name] = write_page(notebook, executed[name].notebook, new[name])
             for export, content in executed[name].exports.items():
                 (folder.stage / export).parent.mkdir(parents=True, exist_ok=True)
                 (folder.stage / export).write_bytes(content)
-        write_summaries(pages / "book", chapters, said)
-        _render(source, pages, toc, work.provenance())
-        html = (pages / "_build" / "html").rename(folder.stage / "html")
+        summaries = write_summaries(pages / "book", chapters, said)
+        html = renderer.finish([*new.values(), *summaries]).rename(folder.stage / "html")
         for name in chapters:
             write_download(source / f"{name}.ipynb", html / f"{name}.ipynb")
         for exports in (folder.stage / "tables", folder.stage / "figures"):
@@ -91,16 +98,35 @@ def build(
 
 
 def _checked_features(work: Workspace, shelf: Shelf) -> set[str]:
-    """What the study has, once it has passed its checks: now, or as it is in an earlier build."""
+    """What the study has, once it has passed its checks: now, or as it is in an earlier build.
+
+    Its cohorts go on the shelf, so that no chapter need read and check them again.
+    """
     if (features := shelf.find("features")) is None:
         work.loaded.update(require_sound(work.study))
         features = set(filter(work.has, FEATURES))
+        for name, dataset in work.loaded.items():
+            shelf.keep(name, (work.study, dataset))
         work.loaded.clear()
         shelf.keep("features", features)
     return features
 
 
-def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> None:
+def _write_drafts(
+    chapters: dict[str, NotebookNode], shelf: Shelf, pages: Path
+) -> dict[str, list[Said]]:
+    """The pages of reused chapters, and the prose of the others. Gives what the former said."""
+    said = {}
+    for name, notebook in chapters.items():
+        if kept := shelf.find(name, code_of(notebook)):
+            said[name] = write_page(notebook, kept.notebook, pages / f"{name}.ipynb")
+        else:
+            write_prose(notebook, pages / f"{name}.ipynb")
+    write_summaries(pages / "book", {}, {})
+    return said
+
+
+def _configure(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> None:
     config = yaml.safe_load((source / "_config.yml").read_bytes())
     config["html"]["announcement"] = f'<span class="tex2jax_ignore">{escape(provenance)}</span>'
     # On paper, every sheet says whose data these are.
@@ -109,15 +135,6 @@ def _render(source: Path, pages: Path, toc: dict[str, Any], provenance: str) -> 
         style.write(f'\n@page {{ @top-center {{ content: "{text}"; font: 8pt sans-serif; }} }}\n')
     for name, content in {"_config.yml": config, "_toc.yml": toc}.items():
         (pages / name).write_text(yaml.safe_dump(content), encoding="utf-8")
-    command = f"{collector_as_here()}; from jupyter_book.cli.main import main; main()"
-    done = subprocess.run(
-        [sys.executable, "-c", command, "build", "--warningiserror", "--keep-going", "-q", pages],
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | {"NO_COLOR": "1", "PYTHONUTF8": "1"},
-    )
-    if done.returncode:
-        raise BuildError(f"Jupyter Book could not render the pages:\n{done.stderr}")
 
 
 def _record(work: Workspace, parameters: dict[str, Any]) -> dict[str, Any]:

@@ -14,17 +14,19 @@ PAPERS = {"notes": "The notes paper", "registry": "The registry paper"}
 
 def write_summaries(
     folder: Path, chapters: dict[str, NotebookNode], said: dict[str, list[Said]]
-) -> None:
-    """Write `claims.txt`, `advice.txt` and `findings.txt`."""
+) -> list[Path]:
+    """Write `claims.txt`, `advice.txt` and `findings.txt`, and return them."""
     items = [
         each | {"page": f"../{quote(name)}.html", "chapter": _title(name, notebook)}
         for name, notebook in chapters.items()
         for each in said[name]
     ]
-    for kind, show in {"claims": _claims, "advice": _advice, "findings": _findings}.items():
+    kinds = {"claims": _claims, "advice": _advice, "findings": _findings}
+    for kind, show in kinds.items():
         markup = show([item for item in items if item["kind"] == kind])
         block = f'<div class="riskbook {kind} tex2jax_ignore mathjax_ignore">{markup}</div>'
         (folder / f"{kind}.txt").write_text(block, encoding="utf-8")
+    return [folder / f"{kind}.txt" for kind in kinds]
 
 
 def _title(name: str, notebook: NotebookNode) -> str:

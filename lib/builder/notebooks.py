@@ -39,8 +39,12 @@ class OwnKernel(AsyncKernelManager):
 
 
 def collector_as_here() -> str:
-    """Code that gives a new process the garbage collector's pace in this one."""
-    return f"__import__('gc').set_threshold{gc.get_threshold()}"
+    """Code that gives a new process the garbage collector's pace in this one.
+
+    It also spares that process the last collection, which takes a second and frees nothing of use.
+    """
+    at_exit = "__import__('atexit').register(__import__('gc').freeze)"
+    return f"{at_exit}; __import__('gc').set_threshold{gc.get_threshold()}"
 
 
 def select_parts(path: Path, features: set[str]) -> NotebookNode | None:
@@ -104,6 +108,12 @@ def write_page(notebook: NotebookNode, executed: NotebookNode, target: Path) -> 
     said = [o.metadata["first_page"] for o in outputs if "first_page" in o.get("metadata", {})]
     nbformat.write(_for_the_book(page, target.name), target)
     return said
+
+
+def write_prose(notebook: NotebookNode, target: Path) -> None:
+    """A page's headings and text, for other pages to link to until it has run."""
+    prose = [cell for cell in notebook.cells if cell.cell_type != "code"]
+    nbformat.write(NotebookNode(notebook | {"cells": prose}), target)
 
 
 def _computing(notebook: NotebookNode) -> list[NotebookNode]:

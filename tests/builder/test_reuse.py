@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import nbformat
 import pytest
@@ -13,6 +14,7 @@ from lib.builder.book import copy_sources
 from lib.builder.reuse import Shelf, code_of, reaches_outside
 from lib.data.study import load_study
 from lib.paths import SOURCES
+from lib.workspace import Workspace, sharing_cohorts
 
 pytestmark = pytest.mark.xdist_group("reuse")
 START = """from lib.report.chapter import Chapter
@@ -122,3 +124,47 @@ def test_a_rebuild_shows_each_edit_and_keeps_the_other_chapters(run, study, tmp_
     page = (out / "html/notebooks/kept.html").read_text(encoding="utf-8")
     assert "Afterwards" in page and "Before" not in page and "Ages." in page
     assert {path.stem for path in out.glob("html/tables/*")} == {"kept", "second"}
+
+
+def test_a_rebuild_renders_what_a_first_build_would(run, study, tmp_path, empty_cache):
+    copy_sources(source := tmp_path / "source")
+    pages = ["notebooks/kept", "notebooks/edited", "book/references"]
+    toc = {"root": "book/first", "parts": [{"chapters": [{"file": page} for page in pages]}]}
+    (source / "_toc.yml").write_text(yaml.safe_dump(toc | {"format": "jb-book"}), encoding="utf-8")
+    first = "# First\n\n```{raw} html\n:file: findings.txt\n```\n"
+    (source / "book/first.md").write_text(first, encoding="utf-8")
+    table = "chapter.table(chapter.registry.development.flow, 'mine', 'Table 6. Ours.')"
+    nbformat.write(chapter_of(table), source / "notebooks/kept.ipynb")
+
+    def build(title, answer, status=0):
+        edited = chapter_of(f"chapter.answer('{answer}.')", prose=f"# {title}")
+        nbformat.write(edited, source / "notebooks/edited.ipynb")
+        done = run("riskbook", "build", study, "--source", source, "--out", out, status=status)
+        # Sphinx gives a checksum to a link to any static file that is already there.
+        html = {p: re.sub(rb"\?v=\w+", b"", p.read_bytes()) for p in out.rglob("*.html")}
+        return done.stderr if status else html
+
+    out = tmp_path / "out"
+    build("Old title", "Old answer")
+    in_two_passes = build("New title", "New answer")
+    assert b"New answer" in in_two_passes[out / "html/book/first.html"]
+    assert '"table 6"' in (out / "html/searchindex.js").read_text(encoding="utf-8")
+    assert in_two_passes == build("New title", "New answer")  # nothing runs, so there is no draft
+
+    append(source / "book/references.md", "\n```{nonsense}\n```\n")
+    assert "nonsense" in build("New title", "Third answer", status=1)
+
+
+def test_chapters_take_the_checked_cohorts_only_for_the_same_study(study, empty_cache):
+    shelf = shelf_for(study)
+    shelf.keep("registry", (load_study(study), Workspace(study).registry))
+    entries = {name: shelf.entry(name) for name in ("registry", "notes")}
+    append(study.with_name("rows.csv"), "\n90,50,1")
+    other = study.with_name("other.yml")
+    other.write_bytes(study.read_bytes())
+    with sharing_cohorts(entries):
+        assert len(Workspace(study).registry.development) == 90
+        assert len(Workspace(other).registry.development) == 91
+        entries["registry"].path.unlink()  # the cache may be deleted at any time
+        assert len(Workspace(study).registry.development) == 91
+    assert not [name for name in os.environ if "COHORTS" in name]
