@@ -43,7 +43,8 @@ class Network(nn.Module):
 
     def log_odds(self, pooled: Tensor) -> Tensor:
         # The paper takes the softmax of (-z, z), whose log-odds are 2z.
-        return torch.addmv(self.head.bias, pooled, self.head.weight.flatten(), beta=2, alpha=2)
+        bias = self.head.bias.expand(len(pooled))
+        return torch.addmv(bias, pooled, self.head.weight.flatten(), beta=2, alpha=2)
 
     def batches(
         self, notes: Sequence[Note], rows: Array | None = None

@@ -47,6 +47,10 @@ NOT_REPORTS = [
     "Creatinine 2.5 prompts a review",
 ]
 REPORTS = {
+    # "With" follows a description
+    "s/p CABG with EF 30%": "30",
+    "Severe AS with preserved EF of 65%": "65",
+    "Presents with creatinine 2.0": "2.0",
     # Nothing governs the name
     "Hold metformin, creatinine 1.9 today": "1.9",
     "Hb 7.1 - transfuse 1 unit": "7.1",

@@ -5,7 +5,7 @@ of a report. The test is the word that governs the name, once modifiers are pass
 
 - none, as in a list: "Labs: Na 138, repeat Cr 1.3"
 - a verb of reporting, or a reason: "echo shows an EF of 35%", "given Cr 1.9"
-- "with", after a finding: "cardiomyopathy with EF 25%"
+- "with", unless it follows an order or a general fact: "s/p CABG with EF 25%"
 - any other, if something ties the clause to one occasion: the past tense, a time, "her", or a
   number too exact for a rule, as in "transfused for Hb 7" and "transfuse for Hb 6.8"
 
@@ -65,7 +65,7 @@ MODIFIERS = (
         reduced decreased increased depressed diminished preserved improved improving worsening
         worse rising falling dropping stable unchanged good poor borderline critical residual
         hyperdynamic mild moderate severe mildly moderately severely slightly markedly significantly
-        very well also still then chronic acute renal kidney cardiac"""
+        very well also so still then chronic acute renal kidney cardiac"""
     )
 )
 REPORTS = word_set(
@@ -97,6 +97,10 @@ NOT_OWN = RULES | word_set(
 )
 OPENS_LIST = RULES | word_set("if unless until notify call women men adults")
 NOT_AFTER = RULES | word_set("or = being would should must if unless")
+ORDERS = word_set(
+    """start restart resume continue hold stop avoid give use dose reduce transfuse consider proceed
+    cancel defer delay discharge home ok okay safe only not is are be"""
+)
 BEYOND = word_set("up over above below under")
 
 
@@ -159,7 +163,9 @@ def _governs_result(
     if not OCCASIONS.isdisjoint({*modifiers, *between} | (set(after[:2]) - {"prior"})):
         return True
     if governor in PREPOSITIONS:
-        if governor in ("with", "w/") and (_is_modifier(previous) or previous[:1].isdigit()):
+        if governor in ("with", "w/") and (
+            _is_modifier(previous) or previous[:1].isdigit() or _only_describes(lead[:-1])
+        ):
             return True
         return _tells_of_past(lead) or previous in words.CHANGE_NOUNS
     if between == [":"]:  # a field of a form
@@ -186,6 +192,17 @@ def _is_modifier(word: str) -> bool:
     return word in MODIFIERS or word.endswith(FINDING_ENDINGS)
 
 
+def _only_describes(clause: list[str]) -> bool:
+    """Whether it gives no order and states no general fact, as "s/p CABG" and "severe AS"."""
+    if not clause or not ORDERS.isdisjoint(clause):
+        return False
+    return clause[-1] == "presents" or not _is_present_tense(clause[-1])
+
+
+def _is_present_tense(word: str) -> bool:
+    return len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is"))
+
+
 def _has_finding(modifiers: list[str]) -> bool:
     return any(word in FINDINGS or word.endswith(FINDING_ENDINGS) for word in modifiers)
 
@@ -193,7 +210,7 @@ def _has_finding(modifiers: list[str]) -> bool:
 def _is_exact(size: float) -> bool:
     """Rules have round numbers: 1.8, 7.5, 12 and 35, but not 1.26, 6.8 or 38."""
     step = 10 if size < 5 else 50 if size < 20 else 500
-    return round(size * 100) % step != 0
+    return round(size * 100, 0) % step > 0  # as floats, since a run of digits can be infinite
 
 
 def _is_past(word: str) -> bool:
@@ -256,6 +273,6 @@ def _goes_on_as_rule(after: list[str]) -> bool:
     if first in NOT_AFTER or (first == "and" and second in BEYOND):
         return True
     # A verb in the present tense: "creatinine 2 triggers a review".
-    if first.endswith("s") and not first.endswith(("ss", "us")):
+    if _is_present_tense(first):
         return not (_is_modifier(first) or first in words.FAMILIAR)
     return first in ("per", "as") and not RULES.isdisjoint(after)
