@@ -7,6 +7,12 @@ from lib.notes.labs import LabReader
 READER = LabReader()
 
 NOT_REPORTS = [
+    # What is normal, or how a term is defined
+    "Normal BUN is less than 20",
+    "BUN normal range: 7-20 mg/dL",
+    "Ref. intervals: BUN 8-23, creatinine 0.7-1.3",
+    "HFmrEF refers to LVEF 41-49%",
+    "Hold parameter: creatinine 2.5",
     # Nothing says that it is so
     "Transfuse for Hb 7",
     "pls xfuse for hgb 7",

@@ -94,7 +94,7 @@ def is_reported(text: str, start: int, left: str, first: Number, estimated: bool
         return False
     if CUES.isdisjoint(sentence):
         return True
-    if first.before == ["is"] and TEXTBOOK.search(left):
+    if first.before[:1] == ["is"] and TEXTBOOK.search(left):
         return False
     # "Repeat Cr 1400" gives a time.
     if could_be_time and (first.before == ["at"] or first.size >= 1000) and ORDER.search(left):

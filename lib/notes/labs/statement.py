@@ -89,8 +89,9 @@ UNREAL = word_set(
 # These name a value that is not the patient's own, or head a list of them.
 RULES = word_set(
     """keep maintain goal goals target targets aim aims threshold thresholds trigger triggers cutoff
-    limit criteria criterion parameters guideline guidelines policy strategy rule required desired
-    desirable acceptable expected anticipated predicted projected reference"""
+    limit criteria criterion parameter parameters guideline guidelines policy strategy rule required
+    desired desirable acceptable expected anticipated predicted projected reference intervals ranges
+    refers denotes"""
 )
 NOT_OWN = RULES | word_set(
     "mean median average typical women men adults cord saver salvaged circuit prime"
@@ -115,6 +116,8 @@ def is_report(text: str, sentence: list[str], number: Number) -> bool:
     """Whether a name that follows `sentence` is said to have this number."""
     between = number.before
     if "be" in between and not any(_is_past(word) or word == "appears" for word in between):
+        return False
+    if between[:2] == ["normal", "range"]:
         return False
     after = _words_after(text, number)
     if after and _goes_on_as_rule(after) and not (_has_verb(between) or _is_exact(number.size)):
