@@ -1,9 +1,6 @@
 """A study under a profile: its cohorts, loaded and checked when first asked for."""
 
-import os
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,44 +12,19 @@ from lib.catalogue import check_models
 from lib.data.checks import require_sound
 from lib.data.cohort import Cohort, Dataset
 from lib.data.link import link
-from lib.data.study import Study, load_study
+from lib.data.study import load_study
 from lib.errors import InputError
-from lib.experiments.cache import Entry
 from lib.paths import MOCK_STUDY, cache_folder
 from lib.profiles import get_profile
 lazy from lib.experiments.fingerprint import Fingerprint
 lazy from lib.mock.write import write_mock
 
 FEATURES = ("registry", "notes", "linked", "mock")
-# With a section's name, the environment variable by which a chapter finds its checked cohorts.
-_SHARED = "RISKBOOK_COHORTS_{}"
 
 
 def check_features(names: list[str]) -> None:
     if unknown := [name for name in names if name not in FEATURES]:
         raise InputError(f"A part of a chapter can need {', '.join(FEATURES)}: not {unknown[0]!r}.")
-
-
-@contextmanager
-def sharing_cohorts(entries: Mapping[str, Entry | None]) -> Iterator[None]:
-    """Processes started inside this take each section from its entry: a study and its data set."""
-    paths = {_SHARED.format(name.upper()): str(e.path) for name, e in entries.items() if e}
-    os.environ.update(paths)
-    try:
-        yield
-    finally:
-        for name in paths:
-            del os.environ[name]
-
-
-def _checked(study: Study, section: str) -> Dataset:
-    path = os.environ.get(_SHARED.format(section.upper()))
-    if path and (entry := Entry(Path(path))).is_whole():
-        shared_study, dataset = entry.read("value")
-        if shared_study == study:  # a notebook may open another study, or alter this one
-            return dataset
-    other = "notes" if section == "registry" else "registry"
-    return require_sound(study.model_copy(update={other: None}))[section]
 
 
 class Workspace:
@@ -89,7 +61,8 @@ class Workspace:
         if section not in self.loaded:
             if not self.has(section):
                 raise InputError(f"The study file has no `{section}` section. Add one.")
-            self.loaded[section] = _checked(self.study, section)
+            other = "notes" if section == "registry" else "registry"
+            self.loaded |= require_sound(self.study.model_copy(update={other: None}))
         return self.loaded[section]
 
     @cached_property

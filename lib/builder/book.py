@@ -27,7 +27,7 @@ from lib.errors import InputError
 from lib.experiments.cluster import connect
 from lib.experiments.fingerprint import versions
 from lib.paths import SOURCES
-from lib.workspace import FEATURES, Workspace, sharing_cohorts
+from lib.workspace import FEATURES, Workspace
 
 _EDITABLE = ("_config.yml", "_toc.yml", "book", "notebooks")
 
@@ -73,8 +73,7 @@ def build(
         said = _write_drafts(chapters, shelf, pages)
         if 0 < len(said) < len(chapters):
             renderer.draft()
-        with sharing_cohorts({name: shelf.entry(name) for name in ("registry", "notes")}):
-            executed, seconds = execute_all(chapters, shelf, folder.stage / "running", parameters)
+        executed, seconds = execute_all(chapters, shelf, folder.stage / "running", parameters)
         renderer.wait_for_draft()
         new = {n: pages / f"{n}.ipynb" for n in chapters if n in seconds or n not in said}
         for name, notebook in chapters.items():
@@ -98,15 +97,10 @@ def build(
 
 
 def _checked_features(work: Workspace, shelf: Shelf) -> set[str]:
-    """What the study has, once it has passed its checks: now, or as it is in an earlier build.
-
-    Its cohorts go on the shelf, so that no chapter need read and check them again.
-    """
+    """What the study has, once it has passed its checks: now, or as it is in an earlier build."""
     if (features := shelf.find("features")) is None:
         work.loaded.update(require_sound(work.study))
         features = set(filter(work.has, FEATURES))
-        for name, dataset in work.loaded.items():
-            shelf.keep(name, (work.study, dataset))
         work.loaded.clear()
         shelf.keep("features", features)
     return features

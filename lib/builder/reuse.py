@@ -114,15 +114,12 @@ class Shelf:
     def _entry(self, name: str) -> Entry:
         return Entry.of(f"build-{_digest(name, self._choices)}")
 
-    def entry(self, name: str, code: Sequence[str] = ()) -> Entry | None:
-        """What holds the "value" of this name, unless anything that it came from has changed."""
-        entry = self._entry(name)
-        is_current = entry.is_whole() and entry.read("key") == _digest(code, self._world)
-        return entry if is_current else None
-
     def find(self, name: str, code: Sequence[str] = ()) -> Any:
-        """That value, or None."""
-        return entry.read("value") if (entry := self.entry(name, code)) else None
+        """What was kept under this name, unless anything that it came from has changed."""
+        entry = self._entry(name)
+        if entry.is_whole() and entry.read("key") == _digest(code, self._world):
+            return entry.read("value")
+        return None
 
     def keep(self, name: str, value: Any, code: Sequence[str] = ()) -> None:
         # After an edit during the build, it is unclear which version was read.

@@ -14,7 +14,6 @@ from lib.builder.book import copy_sources
 from lib.builder.reuse import Shelf, code_of, reaches_outside
 from lib.data.study import load_study
 from lib.paths import SOURCES
-from lib.workspace import Workspace, sharing_cohorts
 
 pytestmark = pytest.mark.xdist_group("reuse")
 START = """from lib.report.chapter import Chapter
@@ -153,18 +152,3 @@ def test_a_rebuild_renders_what_a_first_build_would(run, study, tmp_path, empty_
 
     append(source / "book/references.md", "\n```{nonsense}\n```\n")
     assert "nonsense" in build("New title", "Third answer", status=1)
-
-
-def test_chapters_take_the_checked_cohorts_only_for_the_same_study(study, empty_cache):
-    shelf = shelf_for(study)
-    shelf.keep("registry", (load_study(study), Workspace(study).registry))
-    entries = {name: shelf.entry(name) for name in ("registry", "notes")}
-    append(study.with_name("rows.csv"), "\n90,50,1")
-    other = study.with_name("other.yml")
-    other.write_bytes(study.read_bytes())
-    with sharing_cohorts(entries):
-        assert len(Workspace(study).registry.development) == 90
-        assert len(Workspace(other).registry.development) == 91
-        entries["registry"].path.unlink()  # the cache may be deleted at any time
-        assert len(Workspace(study).registry.development) == 91
-    assert not [name for name in os.environ if "COHORTS" in name]
