@@ -1,5 +1,6 @@
 """The `riskbook` command. Its imports are lazy, so that each command loads only what it uses."""
 
+import atexit
 import contextlib
 import errno
 import gc
@@ -250,6 +251,7 @@ def copy(folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
 def main() -> None:
     # At its usual pace, the collector takes a fifth of the time that libraries take to import.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # its last pass is as slow, and frees nothing of use
     # What is printed is often redirected to a file, which must not depend on the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

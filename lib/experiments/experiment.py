@@ -134,6 +134,7 @@ class Experiment:
             raise InputError(f"The cohorts with {outcome!r} are: {', '.join(cohorts)}.")
         cohorts = {cohort: cohorts[cohort]} if cohort else cohorts
         compared = {name: self._compared(each, outcome) for name, each in cohorts.items()}
+        labels_of = {name: each.outcomes[outcome].to_numpy() for name, each in cohorts.items()}
         parts, no_test_rows = [], {"development": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in self._entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
@@ -141,7 +142,7 @@ class Experiment:
             for scored, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
                 if scored not in cohorts:
                     continue
-                labels = cohorts[scored].outcomes[outcome].to_numpy()
+                labels = labels_of[scored]
                 rows = test if scored == "development" else np.arange(len(labels))
                 known = ~np.isnan(labels[rows])
                 if name == SCORE:
@@ -156,8 +157,9 @@ class Experiment:
                     "prevalence": prevalence,
                     "held_out_share": np.float32(len(test) / (len(train) + len(test))),
                 }
-                parts.append(pd.DataFrame(columns))
-        table = pd.concat(parts, ignore_index=True)
+                parts.append(np.broadcast_arrays(*columns.values()))
+        joined = map(np.concatenate, zip(*parts, strict=True))
+        table = pd.DataFrame(dict(zip(columns, joined, strict=True)), copy=False)
         position = np.cumsum([0, *map(len, cohorts.values())])[table["cohort"]] + table["row"]
         for at, (column, source) in enumerate({"id": "ids", "patient": "patients"}.items(), 3):
             codes, values = pd.concat([getattr(c, source) for c in cohorts.values()]).factorize()
