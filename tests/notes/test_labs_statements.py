@@ -15,6 +15,7 @@ NOT_REPORTS = [
     "Hold parameter: creatinine 2.5",
     # Nothing says that it is so
     "Transfuse for Hb 7",
+    "Transfuse for <b>Hb 7</b>",
     "pls xfuse for hgb 7",
     "ICD indicated at EF 35%",
     "Dialysis usually starts around BUN 100",
@@ -53,6 +54,10 @@ NOT_REPORTS = [
     "Creatinine 2.5 prompts a review",
 ]
 REPORTS = {
+    # Markup is passed over
+    "<p><b>Creatinine 2.2</b>": "2.2",
+    "o Creatinine 1.2": "1.2",
+    "IMPRESSION LVEF 55%": "55",
     # "With" follows a description
     "s/p CABG with EF 30%": "30",
     "Severe AS with preserved EF of 65%": "65",

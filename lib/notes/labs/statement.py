@@ -23,7 +23,9 @@ REACH = 160
 EARLIER_SENTENCES = re.compile(
     r"(?s:.*)[.!?;\n](?!(?<=\.)\d)(?<!e\.g\.)(?<!:\n)(?<!: \n)(?<! if\n| at\n)(?<! for\n)"
 )
-TOKEN = re.compile(r"w/|[a-z]++|\d[\d.]*+(?: ?[a-zµ]++/[a-z]++)?|[,:()=δ∆]|-(?= )(?<= -)")
+TOKEN = re.compile(
+    r"w/|[a-z]++|\d[\d.]*+(?: ?[a-zµ]++/[a-z]++)?|[,:()=δ∆]|-(?= )(?<= -)|</?[a-z][^<>]*+>"
+)
 BREAKS = word_set(", : ( -")
 WORDS_AFTER = re.compile(r" ?+([a-z=][a-z =]{0,40}+)(\d?)")
 
@@ -49,17 +51,23 @@ OCCASIONS = word_set(
     baseline nadir peak last latest recent recently previous previously prior initial initially ago
     estimated calculated measured reported documented known"""
 )
+# An export that joins lines leaves these directly before a result.
+HEADINGS = word_set(
+    """objective assessment investigations impression conclusion conclusions summary hematology
+    haematology biochemistry diagnostics imaging studies"""
+)
 # What may stand between a name and the word that governs it.
 MODIFIERS = (
     OCCASIONS
     | FINDINGS
+    | HEADINGS
     | words.PANELS
     | words.OTHER_TESTS
     | word_set(
         """) and a an the his her their s this patient pt serum plasma blood whole venous arterial
-        total poc istat lab left systolic global overall biplane simpson simpsons resting rest
+        total poc i istat lab left systolic global overall biplane simpson simpsons resting rest
         stress gated own care visual visually repeat first second final current most new usual
-        outside osh pre post op preop postop intraop preoperative postoperative intraoperative
+        outside osh pre post op stat preop postop intraop preoperative postoperative intraoperative
         operative bypass transfusion dialysis predialysis discharge admit am pm morning evening
         overnight day pod week month year normal abnormal low high lowest highest elevated raised
         reduced decreased increased depressed diminished preserved improved improving worsening
@@ -192,7 +200,8 @@ def _words_after(text: str, number: Number) -> list[str]:
 
 
 def _is_modifier(word: str) -> bool:
-    return word in MODIFIERS or word.endswith(FINDING_ENDINGS)
+    is_markup = word.endswith(">") or word in ("o", "x", "par")  # a tag, bullet or tick
+    return word in MODIFIERS or word.endswith(FINDING_ENDINGS) or is_markup
 
 
 def _only_describes(clause: list[str]) -> bool:
