@@ -1,111 +1,169 @@
-"""Hiding the counts of one variable that would give away a small or hidden count of another.
+"""Hiding the counts of one variable that, with those of others, would give away a small count.
 
-A reader can count any union of a variable's *parts*: each level that is shown, and its hidden
-levels together, which are the total less the others. So with "any valve 300" beside "aortic 295",
-5 patients had another valve.
+A reader can count each of a variable's *parts*: a level that is shown, or its hidden levels
+together, which are the total less the others. Parts of several variables leak if they cover the
+rows once each, but for a few. "No valve", "aortic" and "mitral" may miss the 5 patients who had
+another valve, or count twice the 5 who had both.
+
+A set of rows is an integer with a bit for each row.
 """
 
+from bisect import insort
 from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from lib.base.arrays import Array, blocks
+from lib.base.arrays import Array
 from lib.privacy import MIN_PATIENTS
 
-MOST_PARTS = 8  # Of a variable with more, only each part and its complement are tried.
+FEW, NONE = range(1, MIN_PATIENTS), range(1)
+# The parts that one search may look at. Hundreds of rare flags can be combined without end.
+EFFORT = 20_000
+
+
+class _Part(NamedTuple):
+    size: int
+    variable: int
+    rows: int
+
+
+class _Leak(NamedTuple):
+    """The variable that must give way, and the sum of its levels that must not be countable."""
+
+    variable: int
+    rows: int
 
 
 def hide_overlaps(
     codes: Sequence[Array], hidden: Sequence[Array], groups: Sequence[Array], fixed: int = 0
 ) -> list[Array]:
-    """`hidden`, with more levels, until in no group of rows is a union of one variable's parts
+    """`hidden`, with more levels, until in no group of rows do parts of several variables
 
-    - inside a union of another's, and from 1 to 10 rows short of it, or
-    - the same rows as a level that another hides.
+    - cover the rows once, but for 1 to 10 that they all miss or that they count again, or
+    - add up to a hidden level, or to all the other rows.
 
     For each variable, `codes` has each row's level, and `hidden` marks the levels that it hides on
-    its own account, after which no part may be small. Of two variables the later gives way, but
-    the first `fixed` never do, as their counts are shown elsewhere.
+    its own account, after which no part may be small. The last of the variables gives way, but the
+    first `fixed` never do, as their counts are shown elsewhere.
 
     >>> valve, aortic, shown = np.arange(900) < 300, np.arange(900) < 295, np.zeros(2, bool)
     >>> hide_overlaps([valve, aortic], [shown, shown], [np.arange(900)])
     [array([False, False]), array([ True,  True])]
     """
-    if not codes:
-        return []
-    starts = np.cumsum([0, *map(len, hidden)])
-    concealed = np.concatenate(hidden)
-    tables = [_rows_in_common(codes, starts, rows) for rows in groups]
-    # Joining parts makes no new union, so only a variable that has changed needs a second look.
-    waiting = list(reversed(range(len(codes))))
-    while waiting:
-        leaks = (_leak(waiting[-1], table, concealed, starts, fixed) for table in tables)
-        if leak := next(filter(None, leaks), None):
-            variable, levels = leak
-            concealed[levels] = True
-            waiting.append(variable)
-        else:
-            waiting.pop()
-    return np.split(concealed, starts[1:-1])
+    hidden = [marks.copy() for marks in hidden]
+    columns = [_Column(len(rows)) for rows in groups]
+
+    def give_way(column: _Column, leak: _Leak) -> list[tuple[int, int]]:
+        levels = column.levels_across(leak, hidden[leak.variable])
+        hidden[leak.variable][levels] = True
+        for each in columns:
+            each.divide(leak.variable, hidden[leak.variable])
+        return [(leak.variable, level) for level in levels]
+
+    # Joining parts makes no new sum, so what has been searched needs no second look.
+    for variable, own in enumerate(codes):
+        for column, rows in zip(columns, groups, strict=True):
+            column.add(own[rows], hidden[variable])
+        for column in columns:
+            while variable >= fixed and (leak := column.small_count(variable)):
+                give_way(column, leak)
+    secrets = [(i, level) for i, marks in enumerate(hidden) for level in np.flatnonzero(marks)]
+    while secrets:
+        owner, level = secrets.pop()
+        for column in columns:
+            while leak := column.known_level(owner, level, fixed):
+                secrets += give_way(column, leak)
+    return hidden
 
 
-def _rows_in_common(codes: Sequence[Array], starts: Array, rows: Array) -> Array:
-    """(levels, levels), for all the variables' levels in a row."""
-    table = np.zeros((starts[-1], starts[-1]), np.float32)  # exact up to 16 million rows
-    for block in blocks(len(rows)):
-        places = np.stack([each[rows[block]] for each in codes]) + starts[:-1, None]
-        flags = np.zeros((starts[-1], places.shape[1]), np.float32)
-        np.put_along_axis(flags, places, 1, axis=0)
-        table += flags @ flags.T
-    return table
+class _Column:
+    """What a table lets a reader count in one group of rows."""
 
+    def __init__(self, size: int) -> None:
+        self.everyone = (1 << size) - 1
+        self.levels: list[list[int]] = []  # by variable, the rows of each level
+        self.parts: list[_Part] = []  # from the smallest
 
-def _leak(
-    variable: int, table: Array, hidden: Array, starts: Array, fixed: int
-) -> tuple[int, list[int]] | None:
-    """A variable and the levels that it should hide, if this one and another give a count away."""
-    own, widths = slice(*starts[variable : variable + 2]), np.diff(starts)
-    sizes, single = table.diagonal()[own], np.eye(widths[variable], dtype=bool)
-    parts = np.vstack([single[~hidden[own]], hidden[own]])
-    parts, secrets = parts[parts @ sizes > 0], single[hidden[own] & (sizes >= MIN_PATIENTS)]
-    # For speed: a variable is harmless if one level of it has enough rows in every one of these.
-    spread = (np.vstack([secrets, parts]) @ table[own] >= MIN_PATIENTS).all(axis=0)
-    suspect = ~np.logical_or.reduceat(spread, starts[:-1])
-    suspect[variable] = False
-    others, levels = np.flatnonzero(suspect), np.flatnonzero(suspect.repeat(widths))
-    if not len(others):
+    def add(self, codes: Array, hidden: Array) -> None:
+        packed = (np.packbits(codes == level, bitorder="little") for level in range(len(hidden)))
+        self.levels.append([int.from_bytes(each.tobytes(), "little") for each in packed])
+        self.divide(len(self.levels) - 1, hidden)
+
+    def divide(self, variable: int, hidden: Array) -> None:
+        self.parts = [part for part in self.parts if part.variable != variable]
+        shown = list(compress(self.levels[variable], ~hidden))
+        for rows in [*shown, self.everyone - sum(shown)]:
+            if rows.bit_count() >= MIN_PATIENTS and rows != self.everyone:
+                insort(self.parts, _Part(rows.bit_count(), variable, rows))
+
+    def small_count(self, variable: int) -> _Leak | None:
+        """Whether a part of this variable, or all but that part, is a few off a sum of others."""
+        own = [part.rows for part in self.parts if part.variable == variable]
+        for rows in dict.fromkeys([*own, *(self.everyone - each for each in own)]):
+            if cover := _cover(rows, self.parts, FEW):
+                return _Leak(variable, rows - _rows_of(variable, cover))
         return None
 
-    def by_variable(values: Array) -> Array:
-        return np.add.reduceat(values, np.searchsorted(levels, starts[others]), axis=1)
-
-    # (sets, levels), and then (sets, others): the parts inside each set, and the rows left over.
-    sets = np.vstack([secrets, _unions(parts)])
-    counts, shared = (sets @ sizes)[:, None], sets @ table[own, levels]
-    inside = shared == table.diagonal()[levels]
-    inside &= ~hidden[levels] | (by_variable(hidden[levels] & ~inside) == 0).repeat(
-        widths[others], 1
-    )
-    left = counts - by_variable(inside * shared)
-
-    is_secret = np.arange(len(sets))[:, None] < len(secrets)
-    leaks = np.where(is_secret, left == 0, (left > 0) & (left < MIN_PATIENTS))
-    gives_way = np.where(is_secret, others, np.maximum(others, variable))
-    leaks &= (gives_way >= fixed) & (counts < sizes.sum())
-    if not leaks.any():
+    def known_level(self, owner: int, level: int, fixed: int) -> _Leak | None:
+        """Whether a hidden level can be counted. `small_count` has seen to a small one."""
+        secret = self.levels[owner][level]
+        sides = secret, self.everyone - secret
+        if min(rows.bit_count() for rows in sides) < MIN_PATIENTS:
+            return None
+        for rows in sides:
+            cover = _cover(rows, self.parts, NONE)
+            last = max((part.variable for part in cover if part.variable != owner), default=-1)
+            if last >= fixed:
+                return _Leak(last, _rows_of(last, cover))
         return None
-    found, other = np.argwhere(leaks)[0]
-    loser = gives_way[found, other]
-    its = np.arange(*starts[loser : loser + 2])
-    side = sets[found] if loser == variable else inside[found, np.searchsorted(levels, its)]
-    # A hidden level on each side of a union's edge makes it a union no longer.
-    sides = [its[each & (table.diagonal()[its] > 0)] for each in (side, ~side)]
-    return loser, [each[0] for each in sides if not hidden[each].any()]
+
+    def levels_across(self, leak: _Leak, hidden: Array) -> list[int]:
+        """Levels to hide so that there is one on each side of the sum's edge."""
+        own = self.levels[leak.variable]
+        sides = [
+            [level for level, rows in enumerate(own) if rows & side]
+            for side in (leak.rows, self.everyone - leak.rows)
+        ]
+        return [levels[0] for levels in sides if not hidden[levels].any()]
 
 
-def _unions(parts: Array) -> Array:
-    """(unions, levels), without the empty union and the whole."""
-    if len(parts) > MOST_PARTS:
-        return np.vstack([parts, ~parts])
-    chosen = np.arange(1, 2 ** len(parts) - 1)[:, None] >> np.arange(len(parts)) & 1
-    return chosen.astype(bool) @ parts
+def _rows_of(variable: int, parts: list[_Part]) -> int:
+    return sum(part.rows for part in parts if part.variable == variable)
+
+
+def _cover(rows: int, parts: list[_Part], errors: range) -> list[_Part]:
+    """Parts whose sizes add up to the size of `rows`, but for `errors` all on one side.
+
+    An error is a row that they miss, or else one that they have in excess. The search takes one
+    part or leaves it: the largest, unless some row has only one.
+    """
+    waiting: list[tuple[int, int, list[_Part], list[_Part]]] = [(rows, 0, parts, [])]
+    seen, effort = set(), EFFORT + len(parts)
+    while waiting and effort > 0:
+        left, excess, choices, taken = waiting.pop()
+        missed = left.bit_count()
+        if missed + excess in errors and not (missed and excess):
+            return taken
+        effort -= len(choices)
+        spare = errors[-1] - excess
+        choices = [
+            part
+            for part in choices
+            if part.size - spare <= missed and part.size - spare <= (part.rows & left).bit_count()
+        ]
+        once = twice = 0
+        for part in choices:
+            once, twice = once | part.rows, twice | (once & part.rows)
+        if not choices or (left & ~once).bit_count() > (0 if excess else spare):
+            continue
+        lone = left & once & ~twice
+        part = next((part for part in reversed(choices) if part.rows & lone), choices[-1])
+        choices.remove(part)
+        waiting.append((left, excess, choices, taken))
+        after = left & ~part.rows, excess + (part.rows & ~left).bit_count()
+        if after not in seen:
+            seen.add(after)
+            waiting.append((*after, choices, [*taken, part]))
+    return []

@@ -15,6 +15,7 @@ from lib.report.characteristics import (
     table_one,
     table_one_by_outcome,
 )
+from lib.report.overlaps import hide_overlaps
 from tests.loading import load_unchecked
 
 ROWS = np.arange(600)
@@ -45,10 +46,14 @@ def read(cells, values):
 
 
 def leaks(column, data):
+    """Small or hidden sets that are one countable set less up to two others."""
     found = [read(column[name], values) for name, values in data.items()]
     countable, hidden = (set().union(*each) for each in zip(*found, strict=True))
-    nested = itertools.permutations(countable, 2)
-    return [len(b - a) for a, b in nested if a < b and len(b - a) < 11] + [*countable & hidden]
+    sums = [(a | b, a & b) for a, b in itertools.combinations_with_replacement(countable, 2)]
+    apart = countable | {either for either, both in sums if not both}
+    missed = [whole - parts for whole in countable for parts in apart if parts < whole]
+    twice = [both for either, both in sums if either in countable]
+    return [len(rows) for rows in missed + twice if 0 < len(rows) < 11] + [*apart & hidden]
 
 
 def related_columns(rng):
@@ -84,6 +89,27 @@ def all_rows(**columns):
 @pytest.mark.parametrize(("aortic", "shown"), [(290, "hidden"), (289, 289), (300, 300)])
 def test_a_part_is_hidden_only_if_a_few_short_of_its_whole(aortic, shown):
     assert all_rows(flag_valve=ROWS // 300 < 1, flag_aortic=ROWS // aortic < 1) == [300, shown]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "shown"),
+    [(200, 295, "hidden"), (195, 300, "hidden"), (200, 289, 89), (189, 300, 111), (200, 300, 100)],
+)
+def test_two_parts_may_not_miss_a_few_of_their_whole_or_share_a_few(first, last, shown):
+    flags = {"flag_valve": ROWS // 300 < 1, "flag_aortic": ROWS // 200 < 1}
+    mitral = np.isin(ROWS, range(first, last))
+    assert all_rows(**flags, flag_mitral=mitral) == [300, 200, shown]
+
+
+@pytest.mark.parametrize("kinds", [3, 12, 40])
+@pytest.mark.parametrize("unrelated", [0, 100])
+def test_a_column_for_each_kind_does_not_count_the_few_of_no_kind(kinds, unrelated):
+    rng = np.random.default_rng(kinds)
+    kind = rng.permutation(np.repeat(np.arange(kinds + 1), [*rng.integers(25, 90, kinds), 4]))
+    flags = [rng.permutation(len(kind)) < 20 for _ in range(unrelated)]
+    flags += [kind == each for each in range(kinds)]
+    hidden = hide_overlaps(flags, [np.zeros(2, bool)] * len(flags), [np.arange(len(kind))])
+    assert [marks.any() for marks in hidden] == [False] * (len(flags) - 1) + [True]
 
 
 def test_a_flag_gives_way_to_the_category_that_it_sums():
