@@ -24,6 +24,9 @@ from lib.registry.frozen import locate
 from lib.registry.rebalancing import RebalancedModel, correct
 from lib.registry.schema import Rows
 
+_MOST_GROWTH, _FEWEST_STEPS = 8, 12  # of the batch, and in an epoch of grown batches
+_CHECK_EVERY = 5  # slow epochs
+
 
 def draw_balanced(labels: Array, rows: Array, size: int, rng: np.random.Generator) -> Array:
     """(outcomes, size): for each outcome, rows drawn equally often from its two classes."""
@@ -45,7 +48,9 @@ class UAN(AttentionModel, RebalancedModel):
 
     Departures from the paper: AdamW on larger batches, and a moving average of the weights, kept
     from the epoch that does best on a tenth of the training patients. Training stops after
-    `patience` epochs without a better one.
+    `patience` epochs without a better one. After `slow_after` epochs, the paper cuts the learning
+    rate to a tenth. Where epochs are long, most of that calm comes from a larger batch instead,
+    and without `patience` only every fifth of those epochs is judged.
     """
 
     uncertainty: Literal["gvi", "pn"] = "gvi"
@@ -81,16 +86,17 @@ class UAN(AttentionModel, RebalancedModel):
         position, visible = locate(table.values, self.coder_.knots), self._visible(table)
         network = deepcopy(self.network_.to(self.device))
         optimiser = FlatAdam([network.parameters()], 1.0, self.weight_decay)
-        averages, average = list(self.network_.parameters()), get_ema_multi_avg_fn(0.97)
+        averages, validation = list(self.network_.parameters()), table.take(held)
         outcomes = labels.shape[1]
         # A small cohort would be overfitted before the first epoch ended.
         size = math.ceil(min(self.rows_per_epoch / outcomes, 3 * len(labels)))
-        self.history_: list[float] = []
+        self.history_: dict[int, float] = {}
         for epoch in range(self.epochs):
-            rate = self.learning_rate * (1 if epoch < self.slow_after else 0.1)
+            rate, growth = self._pace(epoch, size * outcomes)
+            average = get_ema_multi_avg_fn(0.97**growth)
             rows = draw_balanced(labels, np.flatnonzero(~held), size, rng)
             drawn = rows, np.take_along_axis(labels.T, rows, axis=1)
-            for batch in gen_batches(size, math.ceil(self.batch_size / outcomes)):
+            for batch in gen_batches(size, math.ceil(growth * self.batch_size / outcomes)):
                 row, label = (each[:, batch] for each in drawn)
                 # A uniform keep rate makes the size of the subset uniform.
                 noise = rng.random((row.size, visible.shape[1] + 1), dtype=np.float32)
@@ -101,8 +107,10 @@ class UAN(AttentionModel, RebalancedModel):
                 beta_loss(counts, target, self.kl_weight).sum().backward()
                 optimiser.step(rate, rows=row.size)
                 average(averages, optimiser.parameters, 0)
-            self.history_.append(self._validation_loss(table.take(held), labels[held]))
-            best_epoch = int(np.argmin(self.history_))
+            if growth > 1 and not self.patience and (self.epochs - 1 - epoch) % _CHECK_EVERY:
+                continue
+            self.history_[epoch] = self._validation_loss(validation, labels[held])
+            best_epoch = min(self.history_, key=self.history_.__getitem__)
             if best_epoch == epoch:
                 best = deepcopy(self.network_.state_dict())
             elif self.patience and epoch - best_epoch >= self.patience:
@@ -110,6 +118,14 @@ class UAN(AttentionModel, RebalancedModel):
         if self.keep_best:
             self.network_.load_state_dict(best)
         self.network_.cpu()
+
+    def _pace(self, epoch: int, rows: int) -> tuple[float, int]:
+        """The learning rate, and how many times `batch_size` to take, in an epoch of `rows`."""
+        if epoch < self.slow_after:
+            return self.learning_rate, 1
+        growth = min(max(rows // (_FEWEST_STEPS * self.batch_size), 1), _MOST_GROWTH)
+        # Adam follows much the same path if the rate grows as the batch's square root.
+        return 0.1 * self.learning_rate * growth**0.5, growth
 
     def _validation_loss(self, rows: Rows, labels: Array) -> float:
         """Log loss of the Beta's mean, with each outcome's two classes weighted equally."""

@@ -54,6 +54,16 @@ def test_risks_approach_the_truth_at_the_real_prevalence(fitted, simulate, name)
     assert ((risks.lower <= risks.risk) & (risks.risk <= risks.upper)).all()
 
 
+def test_grown_batches_go_on_learning_and_the_last_epoch_is_judged(simulate):
+    (X, y, _), (new, _, truth) = simulate(8000, 0), simulate(3000, 1)
+    errors = []
+    for epochs in (1, 12):
+        model = UAN(epochs=epochs, slow_after=1, batch_size=256).fit(X, y)
+        errors.append(np.abs(model.predict_risk(new).risk - truth).mean())
+    assert list(model.history_) == [0, 1, 6, 11]
+    assert errors[1] < 0.9 * errors[0]
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_log_odds_are_those_of_the_risks(fitted, simulate, name, monkeypatch):
     X, model = simulate(50, 2)[0].drop(columns="lab"), fitted[name]
