@@ -15,13 +15,13 @@ from typing import Any
 import yaml
 from nbformat import NotebookNode
 
-from lib.builder.chapters import execute_all
+from lib.builder.chapters import execute_all, reusable
 from lib.builder.contents import contents
 from lib.builder.first_page import write_summaries
 from lib.builder.folder import OutputFolder
 from lib.builder.notebooks import Said, write_download, write_page, write_prose
 from lib.builder.render import Renderer
-from lib.builder.reuse import Shelf, code_of, file_digest, files_of
+from lib.builder.reuse import Executed, Shelf, file_digest, files_of
 from lib.data.checks import require_sound
 from lib.errors import InputError
 from lib.experiments.cluster import connect
@@ -70,16 +70,18 @@ def build(
         shutil.copytree(source / "book", pages / "book")
         (pages / "notebooks").mkdir()
         _configure(source, pages, toc, work.provenance())
-        said = _write_drafts(chapters, shelf, pages)
-        if 0 < len(said) < len(chapters):
+        reused = reusable(chapters, shelf)
+        waiting = {name: notebook for name, notebook in chapters.items() if name not in reused}
+        said = _write_drafts(chapters, reused, pages)
+        if reused and waiting:
             renderer.draft()
-        executed, seconds = execute_all(chapters, shelf, folder.stage / "running", parameters)
+        executed, seconds = execute_all(waiting, shelf, folder.stage / "running", parameters)
         renderer.wait_for_draft()
-        new = {n: pages / f"{n}.ipynb" for n in chapters if n in seconds or n not in said}
-        for name, notebook in chapters.items():
-            if name in new:
-                said[name] = write_page(notebook, executed[name].notebook, new[name])
-            for export, content in executed[name].exports.items():
+        new = {name: pages / f"{name}.ipynb" for name in waiting}
+        for name, path in new.items():
+            said[name] = write_page(chapters[name], executed[name].notebook, path)
+        for name in chapters:
+            for export, content in (reused | executed)[name].exports.items():
                 (folder.stage / export).parent.mkdir(parents=True, exist_ok=True)
                 (folder.stage / export).write_bytes(content)
         summaries = write_summaries(pages / "book", chapters, said)
@@ -89,7 +91,7 @@ def build(
         for exports in (folder.stage / "tables", folder.stage / "figures"):
             if exports.exists():
                 shutil.copytree(exports, html / exports.name)
-        record["reused"] = [name for name in chapters if name not in seconds]
+        record["reused"] = list(reused)
         record["seconds"] = seconds | {"total": round(time.perf_counter() - start, 1)}
         (folder.stage / "run.json").write_text(json.dumps(record, indent=2), encoding="utf-8")
         folder.publish()
@@ -107,13 +109,13 @@ def _checked_features(work: Workspace, shelf: Shelf) -> set[str]:
 
 
 def _write_drafts(
-    chapters: dict[str, NotebookNode], shelf: Shelf, pages: Path
+    chapters: dict[str, NotebookNode], reused: dict[str, Executed], pages: Path
 ) -> dict[str, list[Said]]:
     """The pages of reused chapters, and the prose of the others. Gives what the former said."""
     said = {}
     for name, notebook in chapters.items():
-        if kept := shelf.find(name, code_of(notebook)):
-            said[name] = write_page(notebook, kept.notebook, pages / f"{name}.ipynb")
+        if name in reused:
+            said[name] = write_page(notebook, reused[name].notebook, pages / f"{name}.ipynb")
         else:
             write_prose(notebook, pages / f"{name}.ipynb")
     write_summaries(pages / "book", {}, {})

@@ -18,19 +18,24 @@ from lib.builder.reuse import Executed, Shelf, code_of, reaches_outside
 from lib.experiments.pool import shared_pool
 
 
+def reusable(chapters: dict[str, NotebookNode], shelf: Shelf) -> dict[str, Executed]:
+    """The chapters that need not run again."""
+    found = {name: shelf.find(name, code_of(notebook)) for name, notebook in chapters.items()}
+    reused = {name: kept for name, kept in found.items() if kept}
+    if reused:
+        print(f"Reusing {len(reused)} of {len(chapters)} chapters.", file=sys.stderr)
+    return reused
+
+
 def execute_all(
-    chapters: dict[str, NotebookNode], shelf: Shelf, folder: Path, parameters: dict[str, Any]
+    waiting: dict[str, NotebookNode], shelf: Shelf, folder: Path, parameters: dict[str, Any]
 ) -> tuple[dict[str, Executed], dict[str, float]]:
-    """The executed chapters, and the seconds of those that ran. They work under `folder`."""
-    code = {name: code_of(notebook) for name, notebook in chapters.items()}
-    executed = {name: kept for name in chapters if (kept := shelf.find(name, code[name]))}
-    waiting = {name: notebook for name, notebook in chapters.items() if name not in executed}
-    if executed:
-        print(f"Reusing {len(executed)} of {len(chapters)} chapters.", file=sys.stderr)
+    """The executed chapters, and the seconds of each. They work under `folder`."""
     outside = {name: reaches_outside(notebook) for name, notebook in waiting.items()}
     for name, cause in outside.items():
         if cause:
             print(f"{Path(name).name} runs in every build, since it has {cause}.", file=sys.stderr)
+    executed: dict[str, Executed] = {}
     seconds: dict[str, float] = {}
 
     def run(name: str) -> None:
@@ -45,7 +50,7 @@ def execute_all(
         )
         executed[name] = Executed(ran, _files_under(own / "exports"))
         if not outside[name]:
-            shelf.keep(name, executed[name], code[name])
+            shelf.keep(name, executed[name], code_of(waiting[name]))
         seconds[name] = round(time.perf_counter() - start, 1)
         follower.finish()
 
