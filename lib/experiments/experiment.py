@@ -1,7 +1,8 @@
 """Several models on the same splits, and the table of their held-out predictions."""
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,14 +114,29 @@ class Experiment:
             return cohort.score.notna().to_numpy()
         return comparable(cohort.patients, cohort.outcomes[outcome], cohort.score)
 
+    @cached_property
+    def _identities(self) -> dict[str, pd.Categorical]:
+        """Each row's id and patient, for the cohorts end to end."""
+        found = {}
+        for column, source in {"id": "ids", "patient": "patients"}.items():
+            values = pd.concat([getattr(cohort, source) for cohort in self.cohorts.values()])
+            found[column] = pd.Categorical.from_codes(*values.factorize())
+        return found
+
     def model(self, name: str, split: int = 0) -> Any:
         """The fitted model."""
         return self._entries[name, split].read("model")
 
-    def predictions(self, outcome: str | None = None, cohort: str | None = None) -> pd.DataFrame:
+    def predictions(
+        self,
+        outcome: str | None = None,
+        cohort: str | None = None,
+        models: Collection[str] | None = None,
+    ) -> pd.DataFrame:
         """The held-out predictions of one outcome, by default the headline one.
 
-        They are for every cohort, unless `cohort` names one. "internal" also means development.
+        They are for every cohort and model, unless `cohort` or `models` names some. "internal" also
+        means development.
 
         The columns are model, cohort, split, id, patient, outcome, label, risk, lower, upper,
         epistemic, prevalence (of the training rows), `row`, the position in the cohort, and the
@@ -133,10 +149,13 @@ class Experiment:
         if cohort and cohort not in cohorts:
             raise InputError(f"The cohorts with {outcome!r} are: {', '.join(cohorts)}.")
         cohorts = {cohort: cohorts[cohort]} if cohort else cohorts
+        entries = {key: e for key, e in self._entries.items() if models is None or key[0] in models}
+        if not entries:
+            raise InputError(f"The models are: {', '.join(self.splits)}.")
         compared = {name: self._compared(each, outcome) for name, each in cohorts.items()}
         labels_of = {name: each.outcomes[outcome].to_numpy() for name, each in cohorts.items()}
         parts, no_test_rows = [], {"development": np.zeros((len(Risks._fields), 0), np.float32)}
-        for (name, split), entry in self._entries.items():
+        for (name, split), entry in entries.items():
             prevalence = np.float32(entry.read("prevalence")[k])
             train, test = self.splits[name][split]
             for scored, risks in (no_test_rows | entry.read(f"outcome-{k}")).items():
@@ -160,10 +179,11 @@ class Experiment:
                 parts.append(np.broadcast_arrays(*columns.values()))
         joined = map(np.concatenate, zip(*parts, strict=True))
         table = pd.DataFrame(dict(zip(columns, joined, strict=True)), copy=False)
-        position = np.cumsum([0, *map(len, cohorts.values())])[table["cohort"]] + table["row"]
-        for at, (column, source) in enumerate({"id": "ids", "patient": "patients"}.items(), 3):
-            codes, values = pd.concat([getattr(c, source) for c in cohorts.values()]).factorize()
-            table.insert(at, column, pd.Categorical.from_codes(codes[position], values))
+        sizes = pd.Series({name: len(each) for name, each in self.cohorts.items()})
+        starts = (sizes.cumsum() - sizes)[list(cohorts)].to_numpy()
+        position = starts[table["cohort"]] + table["row"].to_numpy()
+        for at, (column, values) in enumerate(self._identities.items(), 3):
+            table.insert(at, column, values[position])
         table.insert(5, "outcome", pd.Categorical.from_codes(np.zeros(len(table), int), [outcome]))
         table["model"] = pd.Categorical.from_codes(table["model"], list(self.splits))
         table["cohort"] = pd.Categorical.from_codes(table["cohort"], list(cohorts))

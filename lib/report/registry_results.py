@@ -44,16 +44,36 @@ def by_outcome_and_cohort(
     outcomes: Iterable[str] | None = None,
     score: bool = False,
 ) -> pd.DataFrame:
-    """`summarise` of each outcome's predictions in each cohort, read one outcome at a time.
+    """`summarise` of each outcome's predictions in each cohort, read one at a time.
 
     It is given the existing score's predictions only if `score` is set, and may return None.
     """
-    tables = {}
-    for outcome in outcomes or results.outcomes:
-        for cohort, rows in results.predictions(outcome).groupby("cohort", observed=True):
-            if (table := summarise(rows if score else without_score(rows))) is not None:
-                tables[outcome, cohort] = table
+    tables, models = {}, [name for name in results.splits if score or name != SCORE]
+    for outcome, cohort in _collected(results, outcomes or results.outcomes):
+        if (table := summarise(results.predictions(outcome, cohort, models))) is not None:
+            tables[outcome, cohort] = table
     return pd.concat(tables, names=["outcome", "cohort"]) if tables else pd.DataFrame()
+
+
+def by_model(results: Experiment, summarise: Callable[[pd.DataFrame], dict]) -> pd.DataFrame:
+    """A row for each outcome, cohort and model, from that model's predictions alone."""
+    rows = {
+        (outcome, cohort, name): summarise(results.predictions(outcome, cohort, [name]))
+        for outcome, cohort in _collected(results, results.outcomes)
+        for name in results.splits
+        if name != SCORE
+    }
+    return pd.DataFrame(rows).T.rename_axis(["outcome", "cohort", "model"])
+
+
+def _collected(results: Experiment, outcomes: Iterable[str]) -> list[tuple[str, str]]:
+    """Each outcome, with each cohort that has recorded it."""
+    return [
+        (outcome, name)
+        for outcome in outcomes
+        for name, cohort in results.cohorts.items()
+        if outcome in cohort.outcomes and cohort.outcomes[outcome].notna().any()
+    ]
 
 
 def compare_with_aucs(

@@ -8,9 +8,11 @@ from sklearn.metrics import roc_auc_score
 
 from lib.catalogue import REGISTRY_PAPER, make_model
 from lib.data.cohort import Dataset
+from lib.errors import InputError
 from lib.experiments.experiment import SCORE, Experiment, cross_validation
 from lib.experiments.runner import Runner
-from lib.registry.spline_lr import SplineLogistic
+from lib.registry.spline_lr import RidgeLogistic, SplineLogistic
+from lib.report.registry_results import by_model
 from lib.workspace import Workspace
 
 HERE = Runner(jobs=1)
@@ -85,6 +87,18 @@ def test_the_table_matches_the_fitted_models_and_the_cohorts(work):
     for name, rows in table.groupby("cohort"):
         alone = experiment.predictions(cohort=name)
         assert alone.astype(object).to_numpy().tolist() == rows.astype(object).to_numpy().tolist()
+
+
+def test_models_read_one_at_a_time_give_what_they_do_together(work):
+    models = {"spline": SplineLogistic(), "ridge": RidgeLogistic()}
+    splits = cross_validation(work.registry.development, 2, 1, 0)
+    experiment = Experiment(models, work.registry, splits, HERE)
+    apart = by_model(experiment, lambda rows: {"risk": rows["risk"].mean()})["risk"]
+    together = pd.concat(map(experiment.predictions, experiment.outcomes))
+    together = together.groupby(["outcome", "cohort", "model"])["risk"].mean()
+    assert apart.to_dict() == pytest.approx(together.to_dict(), rel=1e-5)
+    with pytest.raises(InputError, match="The models are: spline, ridge"):
+        experiment.predictions(models=["trees"])
 
 
 def test_a_plain_classifier_and_an_existing_score_join_a_comparison(work):
