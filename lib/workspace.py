@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from filelock import FileLock
 
 from lib.catalogue import check_models
@@ -63,6 +64,7 @@ class Workspace:
                 raise InputError(f"The study file has no `{section}` section. Add one.")
             other = "notes" if section == "registry" else "registry"
             self.loaded |= require_sound(self.study.model_copy(update={other: None}))
+            pa.default_memory_pool().release_unused()  # the file's text, many times its cohorts
         return self.loaded[section]
 
     @cached_property

@@ -68,7 +68,8 @@ class Runner:
             if changed := edited(modules):
                 warnings.warn(f"Restart the kernel to use the new {changed[0]}.", stacklevel=2)
             code = None if changed else code_digest(modules)
-            job = Job(entry, task.function, task.arguments, config, modules, code)
+            data_key = data_keys[id(task.data)]
+            job = Job(entry, task.function, data_key, task.arguments, config, modules, code)
             # A local worker may hold an older copy of the user's modules than this process does.
             is_own = arguments[i].has_user_code and not self.scheduler
             (own if is_own else others).append((job, task.data))

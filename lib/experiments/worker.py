@@ -29,6 +29,7 @@ class Job(NamedTuple):
 
     entry: Entry
     function: Callable[..., dict[str, Any]]
+    data_key: str
     arguments: tuple[Any, ...]
     config: dict[str, Any]  # scikit-learn's
     modules: set[str]

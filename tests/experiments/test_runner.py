@@ -1,3 +1,4 @@
+import operator
 import os
 import shutil
 import socket
@@ -14,6 +15,7 @@ import lib
 from lib.errors import InputError
 from lib.experiments.fingerprint import Fingerprint
 from lib.experiments.fitting import Inputs, fit_and_predict
+from lib.experiments.pool import shared_pool
 from lib.experiments.runner import Runner, Task
 from lib.registry.uan import UAN
 
@@ -41,6 +43,24 @@ def fits(count=3):
 
 def risks(entries):
     return np.stack([entry.read("outcome-0")["development"] for entry in entries])
+
+
+class Counted(int):
+    sent = 0
+
+    def __reduce__(self):
+        Counted.sent += 1
+        return int, (int(self),)
+
+
+def test_a_build_is_sent_the_data_once_for_all_the_fits_that_wait(empty_cache):
+    tables = [{"data": Counted(n)} for n in (1, 2)]
+    tasks = [Task(operator.or_, data, ({"i": i},)) for data in tables for i in (3, 4)]
+    with shared_pool(1):
+        entries = Runner(jobs=3).run(tasks)
+    found = [(each.read("data"), each.read("i")) for each in entries]
+    assert found == [(1, 3), (1, 4), (2, 3), (2, 4)]
+    assert Counted.sent == 2
 
 
 def test_only_new_work_is_done(empty_cache):

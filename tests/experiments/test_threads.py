@@ -20,7 +20,7 @@ def fit(began, may_end):
 
 def start():
     began, may_end = Event(), Event()
-    thread = Thread(target=execute, args=(Job(None, fit, (may_end,), {}, set(), None), began))
+    thread = Thread(target=execute, args=(Job(None, fit, "", (may_end,), {}, set(), None), began))
     thread.start()
     began.wait()
     return thread, may_end
