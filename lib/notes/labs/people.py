@@ -15,10 +15,15 @@ POSSESSIVE = re.compile(r"['’]s?(?: [\w-]++){0,4} $")
 COMPANY = re.compile(r"\b(?:by|with|per|to|from|via) (?:(?:his|her|their|the) )?$")
 SPEAKING = re.compile(
     r" (?:(?:has|had|was|is|been) )*+(?:of |at |present|say|said|stat|tell|told|think|recall"
-    r"|not[ie]|report|ask|call|brought|updat|inform|aware|concern|worried)"
+    r"|not[ie]|report|ask|call|brought|updat|inform|aware|concern|worried|visit|on (?:the )?phone)"
 )
 # A description may run on past a comma: "father had a cardiomyopathy, EF 15%".
-DESCRIBED = re.compile(r"[^,()]*+$|:| \((?![^)]*\))|,? (?:who|whose|also|died|with|ha[sd]|is on)\b")
+DESCRIBED = re.compile(
+    r"[^,()]*+(?:$|, (?:his|her|their) )|:| \((?![^)]*\))"
+    r"|,? (?:who|whose|also|died|with|ha[sd]|(?:is |was )?on)\b"
+)
+# A name, role or age: "daughter (a donor)", "brother, 54,".
+WHO = re.compile(r" \([^()]*+\)|, (?:aged? )?\d\d?,")
 BACK_TO_PATIENT = re.compile(r"[.!?](?!\d)|[;\n]|\b(?:patient|pt|own|labs|bloods)\b")
 
 
@@ -32,6 +37,8 @@ def of_another_person(text: str, people: list[tuple[int, int]], name: int) -> bo
             continue
         if POSSESSIVE.match(text, end, name):
             return True
+        if who := WHO.match(text, end, name):
+            end = who.end()
         aside = COMPANY.search(text, max(start - 12, 0), start) or SPEAKING.match(text, end)
         if not aside and DESCRIBED.match(text, end, name):
             return True
