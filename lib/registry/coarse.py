@@ -54,7 +54,9 @@ def place_knots(
     short of the extremes, and values beyond them are treated as lying on them.
     """
     if groups is not None and groups.max() + 1 < len(groups):
-        column = column[~pd.DataFrame({"patient": groups, "value": column}).duplicated()]
+        returning = np.flatnonzero(np.bincount(groups)[groups] > 1)
+        pairs = pd.DataFrame({"patient": groups[returning], "value": column[returning]})
+        column = np.delete(column, returning[pairs.duplicated()])
     seen = np.sort(column[~np.isnan(column)])
     if len(seen) <= least:
         return np.zeros(1, np.float32), np.zeros(1, np.float32)
