@@ -69,7 +69,7 @@ def hide_overlaps(
         for column in columns:
             while variable >= fixed and (leak := column.small_count(variable)):
                 give_way(column, leak)
-    secrets = [(i, level) for i, marks in enumerate(hidden) for level in np.flatnonzero(marks)]
+    secrets = [(i, int(level)) for i, marks in enumerate(hidden) for level in np.flatnonzero(marks)]
     while secrets:
         owner, level = secrets.pop()
         for column in columns:
