@@ -4,6 +4,7 @@ Rows from several splits are pooled. Intervals come from the sandwich variance w
 clusters (Liang and Zeger 1986), so scoring a patient again does not narrow them.
 """
 
+import gc
 import warnings
 
 import numpy as np
@@ -136,6 +137,8 @@ def _fit(rows: pd.DataFrame, design: Array, offset: Array | None = None) -> tupl
     usable = rows["label"].nunique() == 2 and rows["risk"].notna().all()
     if not usable or rows["patient"].nunique() < 2 or np.linalg.matrix_rank(design) < size:
         return unknown
+    # statsmodels leaves each step's arrays in a reference cycle: gigabytes, over a few large fits.
+    gc.collect(1)
     model = GLM(rows["label"].to_numpy(dtype=float), design, Binomial(), offset=offset)
     clusters = {"groups": pd.factorize(rows["patient"])[0]}
     try:
