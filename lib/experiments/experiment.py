@@ -152,7 +152,9 @@ class Experiment:
         entries = {key: e for key, e in self._entries.items() if models is None or key[0] in models}
         if not entries:
             raise InputError(f"The models are: {', '.join(self.splits)}.")
-        compared = {name: self._compared(each, outcome) for name, each in cohorts.items()}
+        compared = {}
+        if models is None or SCORE in models:
+            compared = {name: self._compared(each, outcome) for name, each in cohorts.items()}
         labels_of = {name: each.outcomes[outcome].to_numpy() for name, each in cohorts.items()}
         parts, no_test_rows = [], {"development": np.zeros((len(Risks._fields), 0), np.float32)}
         for (name, split), entry in entries.items():
